@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(warploom VERSION 0.1.0 LANGUAGES CXX)
+
+option(WARPLOOM_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(WARPLOOM_WERROR "Treat compiler warnings as errors" OFF)
+option(WARPLOOM_SELF_CONTAINED "Compile fmt in, so that the binaries need no library of it" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(cmake/layers.cmake)
+
+foreach(layer support formats target ptx check emulator ir problem kernels runtime cli python)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()
+
+if(WARPLOOM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+
+#include "warploom/element.hpp"
+
+namespace warploom {
+
+/// How a matrix lies in memory. Element (r, c) is `r * row_stride + c * column_stride` elements from its
+/// address.
+struct MatrixFormat {
+  Element element = Element::bf16;
+  int64_t row_stride = 0;
+  int64_t column_stride = 1;
+  int alignment = 16;  ///< A power of two, in bytes, that divides the address of element (0, 0).
+
+  bool operator==(const MatrixFormat&) const = default;
+};
+
+constexpr MatrixFormat row_major(Element element, int64_t leading_dimension) {
+  return {.element = element, .row_stride = leading_dimension, .column_stride = 1};
+}
+
+constexpr MatrixFormat column_major(Element element, int64_t leading_dimension) {
+  return {.element = element, .row_stride = 1, .column_stride = leading_dimension};
+}
+
+/// D[m, n] = A[m, k] @ B[k, n], summed in f32.
+struct Problem {
+  int64_t m = 0;
+  int64_t n = 0;
+  int64_t k = 0;
+  MatrixFormat a;
+  MatrixFormat b;
+  MatrixFormat d;
+
+  bool operator==(const Problem&) const = default;
+};
+
+}  // namespace warploom

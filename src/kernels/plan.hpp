@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "kernels/config.hpp"
+#include "warploom/device.hpp"
+#include "warploom/launch.hpp"
+#include "warploom/problem.hpp"
+
+namespace warploom::kernels {
+
+/// The memory that a caller hands to a plan.
+enum class Buffer : uint8_t { a, b, d, workspace };
+
+struct Address {
+  Buffer buffer;
+  int64_t byte_offset = 0;
+};
+
+struct TensorMapArgument {
+  Address address;
+  TensorMap map;
+};
+
+using Argument = std::variant<int32_t, int64_t, Address, TensorMapArgument>;
+
+struct Launch {
+  KernelConfig kernel;
+  LaunchShape shape;
+  /// The kernel waits for its predecessor itself, so it may start early (programmatic dependent launch).
+  bool overlaps_predecessor = false;
+  std::vector<Argument> arguments;
+};
+
+/// One way to compute a problem. An empty output needs no launch.
+struct Plan {
+  std::vector<Launch> launches;
+  int64_t workspace_bytes = 0;  ///< Uninitialised, and aligned to 256 bytes.
+  double estimated_seconds = 0;
+};
+
+/// Every plan that can compute a valid `problem` on `device`, the best first. A pure function.
+/// Throws a LimitError that names the cause if there is none.
+std::vector<Plan> rank_plans(const Problem& problem, const Device& device);
+
+/// The first of `rank_plans`, without the cost of building the others.
+Plan best_plan(const Problem& problem, const Device& device);
+
+/// A few lines for people: each launch's kernel, tile, pipeline and grid, and the estimate.
+std::string describe(const Plan& plan);
+
+}  // namespace warploom::kernels
