@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "warploom/device.hpp"
+#include "warploom/error.hpp"
+#include "warploom/problem.hpp"
+
+namespace warploom {
+
+/// Whether there is a driver, and a GPU that it can use. The first call loads the driver.
+bool has_gpu();
+
+/// This machine's GPUs, in the driver's order. Throws an EnvironmentError that says why if there is none.
+std::vector<Device> gpus();
+
+/// Stands for the GPU of the calling thread's CUDA context, or for GPU 0 if it has no context.
+inline constexpr int current_gpu = -1;
+
+/// A `cudaStream_t` or `CUstream`. Null is the default stream.
+using Stream = void*;
+
+/// The address of each matrix's element (0, 0): in the GPU's memory, or in the host's for the emulator.
+struct Operands {
+  const void* a = nullptr;
+  const void* b = nullptr;
+  void* d = nullptr;
+  /// `Matmul::workspace_bytes()` of scratch memory, aligned to 256 bytes, for this launch alone until it
+  /// ends.
+  void* workspace = nullptr;
+};
+
+/// What `MatrixFormat::alignment` may say of a matrix at `address`. More than 16 bytes gains nothing, so
+/// problems that differ only beyond that are the same problem.
+inline int alignment_of(const void* address) {
+  const uintptr_t low_bits = reinterpret_cast<uintptr_t>(address) | 16;
+  return static_cast<int>(low_bits & (~low_bits + 1));
+}
+
+/// A problem's kernels, ready to launch. Copies are cheap, and any number of threads may share one.
+///
+///     const Matmul matmul = Matmul::on_gpu({m, n, k, row_major(bf16, k), column_major(bf16, k),
+///     row_major(bf16, n)}); matmul.launch({a, b, d, workspace}, stream);
+class Matmul {
+ public:
+  /// Plans the problem, and compiles and loads its kernels. Recent problems are remembered, so asking again
+  /// costs one look-up. It may be called during graph capture.
+  static Matmul on_gpu(const Problem& problem, int gpu = current_gpu);
+
+  /// The kernels that `device` would run, to be run on the CPU with the same bits as their result.
+  static Matmul on_emulator(const Problem& problem, const Device& device = device_named("h100-sxm"));
+
+  /// On a GPU, queues the work on `stream` and returns: it allocates nothing and waits for nothing. It uses
+  /// the calling thread's context if that is on this GPU, else the GPU's primary one. On the emulator it
+  /// computes the result before it returns.
+  ///
+  /// Throws an InputError if an address is null or less aligned than the problem says, or if `d` overlaps an
+  /// input.
+  void launch(const Operands& operands, Stream stream = nullptr) const;
+
+  int64_t workspace_bytes() const;
+  const Problem& problem() const;
+  const Device& device() const;
+  /// The plan, in a few lines for people.
+  std::string plan() const;
+
+  struct Implementation;
+
+ private:
+  explicit Matmul(std::shared_ptr<const Implementation> implementation);
+
+  std::shared_ptr<const Implementation> implementation_;
+};
+
+/// The forms that a problem takes on its way to the GPU.
+enum class Stage : uint8_t { plan, ir, ptx, cubin };
+
+/// Compiles `problem` for `device` as far as `stage`, with no need of that GPU. Only a cubin needs a tool:
+/// the driver, or else `ptxas`.
+std::string emit(const Problem& problem, const Device& device, Stage stage);
+
+}  // namespace warploom
