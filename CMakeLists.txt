@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(warploom VERSION 0.1.0 LANGUAGES CXX)
 
 option(WARPLOOM_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(WARPLOOM_PYTHON "Build the Python package" OFF)
 option(WARPLOOM_WERROR "Treat compiler warnings as errors" OFF)
 option(WARPLOOM_SELF_CONTAINED "Compile fmt in, so that the binaries need no library of it" OFF)
 
@@ -13,11 +14,21 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(cmake/layers.cmake)
 
-foreach(layer support formats target ptx check emulator ir problem kernels runtime cli python)
+set(library_layers support formats target ptx check emulator ir problem kernels runtime)
+foreach(layer ${library_layers} cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})
   endif()
 endforeach()
+
+if(WARPLOOM_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/src/python)
+  add_subdirectory(src/python)
+endif()
+
+# A wheel holds the Python package alone.
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(WARPLOOM_TESTS)
   enable_testing()
