@@ -36,7 +36,7 @@ bool contains(const std::vector<Element>& elements, Element element) {
 
 std::string name(MmaShape shape) { return fmt::format("m{}n{}k{}", shape.m, shape.n, shape.k); }
 
-int Fragment::registers() const { return elements_per_thread() / elements_per_register(element); }
+int Fragment::registers() const { return fragment_registers(rows * columns, bits(element), threads()); }
 
 Fragment MmaInstruction::a_fragment() const {
   return quad_fragment(a, shape.m, shape.k, elements_per_register(a));
@@ -84,6 +84,14 @@ std::span<const MmaRow> mma_table() {
   };
   // clang-format on
   return table;
+}
+
+std::vector<MmaShape> shapes_of(const MmaRow& row) {
+  std::vector<MmaShape> shapes;
+  for (MmaShape shape{row.shape.m, 8, row.shape.k}; shape.n <= 256; shape.n += 8) {
+    if (has_shape(row, shape)) shapes.push_back(shape);
+  }
+  return shapes;
 }
 
 std::optional<MmaInstruction> find_mma(MmaFamily family, MmaShape shape, Element a, Element b,

@@ -27,6 +27,11 @@ struct MmaShape {
 /// "m16n8k16".
 std::string name(MmaShape shape);
 
+/// The registers that each of `threads` needs for its share of a matrix: of 32 bits, or of 64 for f64.
+constexpr int fragment_registers(int elements, int element_bits, int threads) {
+  return elements / threads * element_bits / (element_bits > 32 ? element_bits : 32);
+}
+
 /// A matrix spread over the registers of a warp or warpgroup. Elements fill a register from its low bits.
 struct Fragment {
   Element element;
@@ -67,6 +72,9 @@ struct MmaRow {
 };
 
 std::span<const MmaRow> mma_table();
+
+/// The row's one shape, or for a warpgroup every width.
+std::vector<MmaShape> shapes_of(const MmaRow& row);
 
 /// The instruction of that shape and those types, on whichever architecture has it.
 std::optional<MmaInstruction> find_mma(MmaFamily family, MmaShape shape, Element a, Element b,

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -121,8 +121,5 @@ std::optional<Element> element_of(Type type);
 
 /// Every form of a mnemonic, whatever the target. Empty if the instruction table has no such spelling.
 std::vector<Form> decode(const Mnemonic& mnemonic);
-
-/// The form that suits these operands best, by their number and kinds. Null if none takes that many.
-const Form* choose_form(std::span<const Form> forms, std::span<const Operand> operands);
 
 }  // namespace warploom::ptx

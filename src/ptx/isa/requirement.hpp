@@ -22,6 +22,8 @@ struct Target {
 std::span<const Target> known_targets();
 /// Null for an architecture that PTX does not have.
 const Target* find_target(Arch arch);
+/// The architecture that a word of `.target` spells, known or not: "sm_90a", "compute_80".
+std::optional<Arch> parse_target(std::string_view word);
 /// The architecture that the module's `.target` names, if it is a known one.
 std::optional<Arch> target_of(const Module& module);
 

@@ -1,0 +1,118 @@
+#include "ptx/isa/requirement.hpp"
+
+#include <algorithm>
+
+#include "ptx/isa/notation.hpp"
+
+namespace warploom::ptx {
+namespace {
+
+constexpr Arch::Suffix a = Arch::Suffix::specific;
+constexpr Arch::Suffix f = Arch::Suffix::family;
+
+// clang-format off
+constexpr Target targets[] = {
+  {{10}, {1, 0}},  {{11}, {1, 0}},     {{12}, {1, 2}},     {{13}, {1, 2}},
+  {{20}, {2, 0}},  {{21}, {2, 0}},
+  {{30}, {3, 0}},  {{32}, {4, 0}},     {{35}, {3, 1}},     {{37}, {4, 1}},
+  {{50}, {4, 0}},  {{52}, {4, 1}},     {{53}, {4, 2}},
+  {{60}, {5, 0}},  {{61}, {5, 0}},     {{62}, {5, 0}},
+  {{70}, {6, 0}},  {{72}, {6, 1}},     {{75}, {6, 3}},
+  {{80}, {7, 0}},  {{86}, {7, 1}},     {{87}, {7, 4}},     {{88}, {7, 3}},   {{89}, {7, 8}},
+  {{90}, {7, 8}},                      {{90, a}, {8, 0}},
+  {{100}, {8, 6}}, {{100, f}, {8, 8}}, {{100, a}, {8, 6}},
+  {{103}, {8, 8}}, {{103, f}, {8, 8}}, {{103, a}, {8, 8}},
+  {{110}, {9, 0}}, {{110, f}, {9, 0}}, {{110, a}, {9, 0}},
+  {{120}, {8, 7}}, {{120, f}, {8, 8}}, {{120, a}, {8, 7}},
+  {{121}, {8, 8}}, {{121, f}, {8, 8}}, {{121, a}, {8, 8}},
+};
+// clang-format on
+static_assert(std::size(targets) <= 64);
+
+uint64_t bit_of(const Target& target) { return uint64_t{1} << (&target - targets); }
+
+uint64_t targets_that_provide(Arch required) {
+  uint64_t bits = 0;
+  for (const Target& target : targets) bits |= provides(target.arch, required) ? bit_of(target) : 0;
+  return bits;
+}
+
+}  // namespace
+
+std::span<const Target> known_targets() { return targets; }
+
+const Target* find_target(Arch arch) {
+  const Target* found = std::ranges::find(targets, arch, &Target::arch);
+  return found == std::end(targets) ? nullptr : found;
+}
+
+std::optional<Arch> parse_target(std::string_view word) {
+  if (!take_prefix(word, "sm_") && !take_prefix(word, "compute_")) return std::nullopt;
+  const std::optional<int> number = take_number(word);
+  if (!number || (!word.empty() && word != "a" && word != "f")) return std::nullopt;
+  return Arch{*number, word.empty() ? Arch::Suffix::none : word == "a" ? a : f};
+}
+
+std::optional<Arch> target_of(const Module& module) {
+  std::optional<Arch> last;
+  for (const TargetWord& word : module.targets) {
+    const std::optional<Arch> arch = parse_target(word.text);
+    if (arch && find_target(*arch) != nullptr) last = arch;
+  }
+  return last;
+}
+
+Requirement Requirement::parse(std::string_view text) {
+  Requirement requirement;
+  uint64_t any = 0;
+  while (!text.empty()) {
+    std::string_view word = text.substr(0, text.find_first_of(" ,"));
+    text.remove_prefix(std::min(word.size() + 1, text.size()));
+    if (const std::optional<Arch> arch = parse_target(word)) {
+      any |= targets_that_provide(*arch);
+    } else {
+      requirement.version_ = {word[0] - '0', word[2] - '0'};
+    }
+  }
+  if (any != 0) requirement.targets_ = any;
+  return requirement;
+}
+
+Requirement Requirement::of(Arch arch) {
+  Requirement requirement;
+  requirement.targets_ = targets_that_provide(arch);
+  return requirement;
+}
+
+bool Requirement::allows(Arch target) const {
+  const Target* known = find_target(target);
+  return known != nullptr && (targets_ & bit_of(*known)) != 0;
+}
+
+std::vector<Arch> Requirement::least_targets() const {
+  std::vector<Arch> least;
+  uint64_t left = targets_;
+  for (const Target& target : targets) {
+    if ((left & bit_of(target)) == 0) continue;
+    least.push_back(target.arch);
+    left &= ~targets_that_provide(target.arch);
+  }
+  return least;
+}
+
+std::string Requirement::describe_targets() const {
+  const std::vector<Arch> least = least_targets();
+  std::string text;
+  for (size_t i = 0; i < least.size(); ++i) {
+    text += (i == 0 ? "" : i + 1 == least.size() ? " or " : ", ") + name(least[i]);
+  }
+  return text;
+}
+
+Requirement& Requirement::operator&=(const Requirement& other) {
+  targets_ &= other.targets_;
+  version_ = std::max(version_, other.version_);
+  return *this;
+}
+
+}  // namespace warploom::ptx
