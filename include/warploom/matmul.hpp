@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +25,9 @@ inline constexpr int current_gpu = -1;
 /// A `cudaStream_t` or `CUstream`. Null is the default stream.
 using Stream = void*;
 
+/// Waits for the work queued on a stream.
+void synchronize(Stream stream, int gpu = current_gpu);
+
 /// The address of each matrix's element (0, 0): in the GPU's memory, or in the host's for the emulator.
 struct Operands {
   const void* a = nullptr;
@@ -40,6 +45,21 @@ inline int alignment_of(const void* address) {
   return static_cast<int>(low_bits & (~low_bits + 1));
 }
 
+/// The seconds that each step from a problem to its loaded kernels took.
+struct CompileTimes {
+  double plan = 0;
+  double ptx = 0;
+  double check = 0;
+  double assemble = 0;
+  double cache = 0;  ///< Reading and writing the disk cache.
+  double load = 0;
+  int kernels_assembled = 0;  ///< The others were in the disk cache, or already loaded.
+};
+
+/// Told the share of an emulation that is done, on the calling thread, about 20 times a second. It may throw
+/// to stop the emulation.
+using Progress = std::function<void(double)>;
+
 /// A problem's kernels, ready to launch. Copies are cheap, and any number of threads may share one.
 ///
 ///     const Matmul matmul = Matmul::on_gpu({m, n, k, row_major(bf16, k), column_major(bf16, k),
@@ -51,7 +71,8 @@ class Matmul {
   static Matmul on_gpu(const Problem& problem, int gpu = current_gpu);
 
   /// The kernels that `device` would run, to be run on the CPU with the same bits as their result.
-  static Matmul on_emulator(const Problem& problem, const Device& device = device_named("h100-sxm"));
+  static Matmul on_emulator(const Problem& problem, const Device& device = device_named("h100-sxm"),
+                            Progress progress = {});
 
   /// On a GPU, queues the work on `stream` and returns: it allocates nothing and waits for nothing. It uses
   /// the calling thread's context if that is on this GPU, else the GPU's primary one. On the emulator it
@@ -64,8 +85,12 @@ class Matmul {
   int64_t workspace_bytes() const;
   const Problem& problem() const;
   const Device& device() const;
+  /// The GPU's ordinal, or nothing on the emulator.
+  std::optional<int> gpu() const;
   /// The plan, in a few lines for people.
   std::string plan() const;
+  /// Of the call that first asked for this problem.
+  const CompileTimes& compile_times() const;
 
   struct Implementation;
 

@@ -10,6 +10,7 @@
 #include <chrono>
 #include <climits>
 #include <cstdlib>
+#include <filesystem>
 #include <system_error>
 
 #include "support/fail.hpp"
@@ -119,6 +120,17 @@ void refuse_to_overwrite(const std::string& output, std::span<const std::string>
       fail("the output {} would overwrite the input {}; give it another name", output, input);
     }
   }
+}
+
+TemporaryFolder::TemporaryFolder() {
+  const char* parent = std::getenv("TMPDIR");
+  path_ = fmt::format("{}/warploom-XXXXXX", parent != nullptr && *parent != '\0' ? parent : "/tmp");
+  if (::mkdtemp(path_.data()) == nullptr) fail_to("create", path_);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
 }
 
 }  // namespace warploom

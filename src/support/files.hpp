@@ -45,4 +45,19 @@ void write_file(const std::string& path, std::initializer_list<std::string_view>
 /// Throws an InputError if `output` is one of `inputs`, under any name or link.
 void refuse_to_overwrite(const std::string& output, std::span<const std::string> inputs);
 
+/// A new folder that only this user can enter. It is removed with all that it holds.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+  std::string operator/(const std::string& name) const { return path_ + "/" + name; }
+
+ private:
+  std::string path_;
+};
+
 }  // namespace warploom

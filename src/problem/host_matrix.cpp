@@ -1,0 +1,142 @@
+#include "problem/host_matrix.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "formats/codec.hpp"
+#include "formats/element.hpp"
+#include "support/integers.hpp"
+#include "support/parallel.hpp"
+
+namespace warploom {
+namespace {
+
+constexpr int64_t band_bytes = 4096;
+
+template <typename Code>
+Code load(const std::byte* data, int64_t index) {
+  Code code;
+  std::memcpy(&code, data + index * int64_t{sizeof code}, sizeof code);
+  return code;
+}
+
+template <typename Code>
+void store(std::byte* data, int64_t index, Code code) {
+  std::memcpy(data + index * int64_t{sizeof code}, &code, sizeof code);
+}
+
+/// Calls `action` with a function from an index to its value, which is inline for the common formats.
+template <typename Action>
+void with_reader(Element element, const std::byte* data, Action&& action) {
+  switch (element) {
+    case Element::bf16:
+      return action([=](int64_t index) { return bf16_to_float(load<uint16_t>(data, index)); });
+    case Element::f16:
+      return action([=](int64_t index) { return f16_to_float(load<uint16_t>(data, index)); });
+    case Element::f32: return action([=](int64_t index) { return load<float>(data, index); });
+    default: return action([=](int64_t index) { return decode(element, load_code(element, data, index)); });
+  }
+}
+
+template <typename Action>
+void with_writer(Element element, std::byte* data, Action&& action) {
+  switch (element) {
+    case Element::bf16:
+      return action([=](int64_t index, float value) { store(data, index, float_to_bf16(value)); });
+    case Element::f16:
+      return action([=](int64_t index, float value) { store(data, index, float_to_f16(value)); });
+    case Element::f32: return action([=](int64_t index, float value) { store(data, index, value); });
+    default:
+      return action(
+          [=](int64_t index, float value) { store_code(element, data, index, encode(element, value)); });
+  }
+}
+
+/// Calls `visit(row, column, count)` for runs of adjacent elements that together cover `matrix`.
+template <typename Visit>
+void for_each_run(const Matrix& matrix, bool whole_rows, Visit&& visit) {
+  const int64_t run = whole_rows ? matrix.columns : 1;
+  for (int64_t row = 0; row < matrix.rows && !matrix.empty(); ++row) {
+    for (int64_t column = 0; column < matrix.columns; column += run) visit(row, column, run);
+  }
+}
+
+}  // namespace
+
+double MatrixView::at(int64_t row, int64_t column) const {
+  return decode(format.element, load_code(format.element, data, index(row, column)));
+}
+
+void MatrixView::decode_tile(std::span<const int64_t> which_rows, int64_t first_column, int64_t column_count,
+                             double* values, int64_t pitch) const {
+  const int64_t row_count = std::ssize(which_rows);
+  with_reader(format.element, data, [&](auto read) {
+    const auto copy = [&](int64_t i, int64_t j) {
+      values[j * pitch + i] = read(index(which_rows[i], first_column + j));
+    };
+    if (runs_along_rows()) {
+      for (int64_t i = 0; i < row_count; ++i) {
+        for (int64_t j = 0; j < column_count; ++j) copy(i, j);
+      }
+    } else {
+      for (int64_t j = 0; j < column_count; ++j) {
+        for (int64_t i = 0; i < row_count; ++i) copy(i, j);
+      }
+    }
+  });
+}
+
+GuardedMatrix::GuardedMatrix(const Matrix& matrix) : matrix_(matrix) {
+  const Footprint footprint = matrix.footprint();
+  const int64_t alignment = std::max(matrix.format.alignment, 256);
+  origin_ = round_up(band_bytes - footprint.first_byte, alignment) + matrix.format.alignment % 256;
+  const int64_t size = origin_ + footprint.first_byte + footprint.bytes + band_bytes;
+  allocation_ = std::make_unique_for_overwrite<std::byte[]>(size + alignment);
+  const auto address = reinterpret_cast<intptr_t>(allocation_.get());
+  storage_ = {allocation_.get() + (round_up(address, alignment) - address), static_cast<size_t>(size)};
+
+  // Most of the time goes to the first touch of each page, which threads can share.
+  constexpr int64_t chunk = 16 << 20;
+  parallel_for(ceil_div(size, chunk), [&](int64_t part) {
+    std::fill_n(&storage_[part * chunk], std::min(chunk, size - part * chunk), poison);
+  });
+}
+
+void GuardedMatrix::store_run(int64_t row, int64_t column, bool along_row, std::span<const float> values) {
+  const int64_t first = matrix_.index(row, column);
+  const int64_t stride = along_row ? matrix_.format.column_stride : matrix_.format.row_stride;
+  with_writer(matrix_.format.element, data(), [&](auto write) {
+    for (int64_t i = 0; i < std::ssize(values); ++i) write(first + i * stride, values[i]);
+  });
+}
+
+void copy(const MatrixView& source, const Matrix& target, std::byte* target_data) {
+  const Matrix to = target.runs_along_rows() ? target : target.transposed();
+  const MatrixView from = target.runs_along_rows() ? source : source.transposed();
+  const int64_t size = bytes(to.format.element);
+  for_each_run(to, to.format.column_stride == 1 && from.format.column_stride == 1,
+               [&](int64_t row, int64_t column, int64_t count) {
+                 std::memcpy(target_data + to.index(row, column) * size,
+                             from.data + from.index(row, column) * size, count * size);
+               });
+}
+
+std::optional<int64_t> GuardedMatrix::first_stray_write() const {
+  const Matrix matrix = matrix_.runs_along_rows() ? matrix_ : matrix_.transposed();
+  const int64_t size = bytes(matrix.format.element);
+  std::vector<bool> is_element(storage_.size() / size + 1);
+  for_each_run(matrix, matrix.format.column_stride == 1, [&](int64_t row, int64_t column, int64_t count) {
+    const auto first = is_element.begin() + origin_ / size + matrix.index(row, column);
+    std::fill(first, first + count, true);
+  });
+  const Footprint footprint = matrix.footprint();
+  const bool has_gaps = footprint.bytes != matrix.rows * matrix.columns * size;
+  for (int64_t offset = 0; offset < std::ssize(storage_); ++offset) {
+    if (!has_gaps && offset == origin_ + footprint.first_byte) offset += footprint.bytes;
+    if (storage_[offset] != poison && !is_element[offset / size]) return offset - origin_;
+  }
+  return std::nullopt;
+}
+
+}  // namespace warploom

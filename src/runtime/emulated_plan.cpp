@@ -1,0 +1,123 @@
+#include "runtime/emulated_plan.hpp"
+
+#include <array>
+
+#if __has_include("emulator/emulate.hpp")
+#include "emulator/emulate.hpp"
+#else
+#include "warploom/emulate.hpp"
+namespace warploom {
+static Emulation emulate(const ptx::Module&, const HostLaunch&, const EmulationOptions&) {
+  throw EnvironmentError("this build has no emulator");
+}
+}  // namespace warploom
+#endif
+#include "kernels/generate.hpp"
+#include "problem/matrix.hpp"
+#include "ptx/printer.hpp"
+#include "runtime/once_map.hpp"
+#include "runtime/stopwatch.hpp"
+#include "support/fail.hpp"
+
+namespace warploom::runtime {
+namespace {
+
+const ptx::Module& module_for(const kernels::KernelConfig& config) {
+  static auto& modules = *new OnceMap<std::string, ptx::Module>;
+  return modules.get(name(config), [&] {
+    ptx::Module module = kernels::generate_ptx(config);
+    ptx::print_and_locate(module);
+    return module;
+  });
+}
+
+/// The caller's memory as the emulator's buffers, in the order of `kernels::Buffer`.
+class Buffers {
+ public:
+  Buffers(const Problem& problem, int64_t workspace_bytes, const Operands& operands) {
+    add("a", operands.a, matrix_a(problem).footprint(), true);
+    add("b", operands.b, matrix_b(problem).footprint(), true);
+    add("d", operands.d, matrix_d(problem).footprint(), false);
+    add("workspace", operands.workspace, {.bytes = workspace_bytes}, false);
+  }
+
+  HostLaunch bind(const kernels::Launch& launch) const {
+    HostLaunch bound{.shape = launch.shape, .buffers = buffers_};
+    for (const kernels::Argument& argument : launch.arguments) {
+      bound.arguments.push_back(std::visit([this](const auto& value) { return convert(value); }, argument));
+    }
+    return bound;
+  }
+
+  /// The emulator's record of written bytes lasts one launch, and the next may read what that wrote.
+  void mark_initialised() {
+    for (HostBuffer& buffer : buffers_) buffer.initialised = true;
+  }
+
+ private:
+  void add(const char* name, const void* origin, Footprint footprint, bool is_input) {
+    auto* first = static_cast<std::byte*>(const_cast<void*>(origin)) + footprint.first_byte;
+    origins_[buffers_.size()] = -footprint.first_byte;
+    buffers_.push_back({.name = name,
+                        .bytes = {first, static_cast<size_t>(footprint.bytes)},
+                        .read_only = is_input,
+                        .initialised = is_input,
+                        .misalignment = static_cast<uint8_t>(reinterpret_cast<uintptr_t>(first))});
+  }
+
+  Pointer pointer(const kernels::Address& address) const {
+    const auto buffer = static_cast<size_t>(address.buffer);
+    return {.buffer = buffer, .offset = origins_[buffer] + address.byte_offset};
+  }
+
+  template <std::integral Integer>
+  static Argument convert(Integer value) {
+    return Scalar{.bytes = sizeof value, .bits = static_cast<std::make_unsigned_t<Integer>>(value)};
+  }
+  Argument convert(const kernels::Address& address) const { return pointer(address); }
+  Argument convert(const kernels::TensorMapArgument& tensor) const {
+    return TensorMapArgument{.base = pointer(tensor.address), .map = tensor.map};
+  }
+
+  std::vector<HostBuffer> buffers_;
+  std::array<int64_t, 4> origins_{};
+};
+
+}  // namespace
+
+EmulatedPlan::EmulatedPlan(const Problem& problem, kernels::Plan plan, Arch arch)
+    : problem_(problem), plan_(std::move(plan)), arch_(arch) {
+  Stopwatch watch;
+  for (const kernels::Launch& launch : plan_.launches) modules_.push_back(&module_for(launch.kernel));
+  times_.ptx = watch.lap();
+}
+
+std::vector<Diagnostic> EmulatedPlan::run(const Operands& operands, Checks checks,
+                                          const Progress& progress) const {
+  Buffers buffers(problem_, plan_.workspace_bytes, operands);
+  for (size_t step = 0; step < modules_.size(); ++step) {
+    const kernels::Launch& launch = plan_.launches[step];
+    EmulationOptions options{.arch = arch_,
+                             .file = name(launch.kernel) + ".ptx",
+                             .strict = checks == Checks::strict,
+                             .check_ordering = checks == Checks::strict};
+    // The limits are for strangers' loops. Ours end, and a persistent block's length grows with the problem.
+    if (checks == Checks::bounds) options.limits.steps = options.limits.threads = UINT64_MAX / 2;
+    if (progress) {
+      options.on_progress = [&](const EmulationProgress& state) {
+        const double share = static_cast<double>(state.blocks_done) / static_cast<double>(state.blocks);
+        progress((static_cast<double>(step) + share) / static_cast<double>(modules_.size()));
+        return true;
+      };
+    }
+    Emulation emulation = emulate(*modules_[step], buffers.bind(launch), options);
+    if (!emulation.passed) {
+      ensure(!emulation.diagnostics.empty(), "an emulation that fails says why");
+      return std::move(emulation.diagnostics);
+    }
+    buffers.mark_initialised();
+  }
+  return {};
+}
+
+}  // namespace warploom::runtime

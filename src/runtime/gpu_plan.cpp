@@ -1,0 +1,108 @@
+#include "runtime/gpu_plan.hpp"
+
+#include <cstring>
+
+#include "runtime/generated_ptx.hpp"
+#include "runtime/once_map.hpp"
+#include "runtime/stopwatch.hpp"
+#include "support/fail.hpp"
+#include "support/parallel.hpp"
+
+namespace warploom::runtime {
+namespace {
+
+constexpr size_t most_arguments = 32;
+
+void add(CompileTimes& total, const CompileTimes& part) {
+  for (const auto phase : {&CompileTimes::ptx, &CompileTimes::check, &CompileTimes::assemble,
+                           &CompileTimes::cache, &CompileTimes::load}) {
+    total.*phase += part.*phase;
+  }
+  total.kernels_assembled += part.kernels_assembled;
+}
+
+const LoadedKernel& load(const Gpu& gpu, const kernels::KernelConfig& config, CompileTimes& times) {
+  static auto& loaded = *new OnceMap<std::pair<int, std::string>, LoadedKernel>;
+  const std::string entry = name(config);
+  return loaded.get({gpu.ordinal(), entry}, [&] {
+    Stopwatch watch;
+    const std::string ptx = generated_ptx(config);
+    times.ptx += watch.lap();
+    LoadedKernel kernel = load_through_cache(gpu, DiskCache::from_environment(), ptx, entry,
+                                             [&] { check_generated(ptx, config); });
+    add(times, kernel.times);
+    return kernel;
+  });
+}
+
+const std::byte* resolve(const kernels::Address& address, const Operands& operands) {
+  const void* const bases[] = {operands.a, operands.b, operands.d, operands.workspace};
+  return static_cast<const std::byte*>(bases[static_cast<size_t>(address.buffer)]) + address.byte_offset;
+}
+
+/// The value of `argument`: where the plan holds it, or made in `slot`.
+const void* value_of(const kernels::Argument& argument, const Operands& operands,
+                     cuda::TensorMapBytes& slot) {
+  return std::visit(
+      [&]<typename Kind>(const Kind& value) -> const void* {
+        if constexpr (std::is_same_v<Kind, kernels::Address>) {
+          const void* address = resolve(value, operands);
+          return std::memcpy(&slot, static_cast<const void*>(&address), sizeof address);
+        } else if constexpr (std::is_same_v<Kind, kernels::TensorMapArgument>) {
+          encode_tensor_map(value.map, resolve(value.address, operands), slot);
+          return &slot;
+        } else {
+          return &value;
+        }
+      },
+      argument);
+}
+
+}  // namespace
+
+GpuPlan::GpuPlan(const Gpu& gpu, kernels::Plan plan) : gpu_(&gpu), plan_(std::move(plan)) {
+  for (const kernels::Launch& launch : plan_.launches) {
+    ensure(launch.arguments.size() <= most_arguments, "a launch's arguments fit the runtime's slots");
+    kernels_.push_back(&load(gpu, launch.kernel, times_));
+  }
+}
+
+std::vector<GpuPlan> GpuPlan::load_all(const Gpu& gpu, const std::vector<kernels::Plan>& plans) {
+  // Neighbouring plans often share a kernel, and would leave all threads but one waiting for it.
+  std::map<std::string, const kernels::KernelConfig*> by_name;
+  std::vector<const kernels::KernelConfig*> distinct;
+  for (const kernels::Plan& plan : plans) {
+    for (const kernels::Launch& launch : plan.launches) {
+      if (by_name.emplace(name(launch.kernel), &launch.kernel).second) distinct.push_back(&launch.kernel);
+    }
+  }
+  parallel_for(std::ssize(distinct), [&](int64_t index) {
+    CompileTimes unused;
+    load(gpu, *distinct[index], unused);
+  });
+  std::vector<GpuPlan> loaded;
+  loaded.reserve(plans.size());
+  for (const kernels::Plan& plan : plans) loaded.emplace_back(gpu, plan);
+  return loaded;
+}
+
+void GpuPlan::launch(const Operands& operands, Stream stream) const {
+  const ContextScope scope(*gpu_);
+  for (size_t step = 0; step < kernels_.size(); ++step) {
+    const kernels::Launch& launch = plan_.launches[step];
+    cuda::TensorMapBytes slots[most_arguments];
+    void* parameters[most_arguments];
+    for (size_t i = 0; i < launch.arguments.size(); ++i) {
+      parameters[i] = const_cast<void*>(value_of(launch.arguments[i], operands, slots[i]));
+    }
+    kernels_[step]->kernel.launch(launch.shape, parameters, stream, launch.overlaps_predecessor);
+  }
+}
+
+std::string GpuPlan::assembler_log() const {
+  std::string log;
+  for (const LoadedKernel* kernel : kernels_) log += kernel->log;
+  return log;
+}
+
+}  // namespace warploom::runtime
