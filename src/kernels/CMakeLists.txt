@@ -1,0 +1,1 @@
+warploom_layer(kernels USES ir)

@@ -1,0 +1,63 @@
+#include "kernels/matmul.hpp"
+
+#include "ir/hardware.hpp"
+#include "kernels/parts/pipeline.hpp"
+#include "kernels/parts/writer.hpp"
+#include "support/fail.hpp"
+#include "support/integers.hpp"
+
+namespace warploom::kernels {
+namespace {
+
+bool is_specialised(const MatmulConfig& config) { return config.family == MmaFamily::warpgroup; }
+
+int threads_of(const MatmulConfig& config) {
+  if (!is_specialised(config)) return config.multiplying_threads();
+  const std::optional<Roles> roles = specialised_roles(config);
+  ensure(roles.has_value(), "the planner picks tiles that fit the registers");
+  return roles->threads;
+}
+
+NamedArguments arguments_of(const MatmulConfig& config, const Job& job, const LaunchTuning& tuning) {
+  NamedArguments arguments;
+  Loader::add_arguments(arguments, config, Side::a, job.a, tuning.l2_promotion_bytes);
+  Loader::add_arguments(arguments, config, Side::b, job.b, tuning.l2_promotion_bytes);
+  Writer::add_arguments(arguments, config, job.d);
+  Scheduler::add_arguments(arguments, config, job, tuning.order);
+  if (is_specialised(config)) arguments.add_count("prefetch_steps", tuning.prefetch_steps);
+  return arguments;
+}
+
+}  // namespace
+
+Arch arch_of(const MatmulConfig& config) { return is_specialised(config) ? sm_90a : sm_80; }
+
+int shared_bytes(const MatmulConfig& config) {
+  const int barriers = is_specialised(config) ? 2 * config.stages * ir::mbarrier_bytes : 0;
+  return round_up(config.stages * config.stage_bytes() + barriers, 1024) +
+         config.groups.count() * config.staging_slots * Writer::slot_bytes(config);
+}
+
+ir::Kernel build_kernel(const KernelConfig& kernel, const MatmulConfig& config) {
+  ir::Builder builder(name(kernel), kernel.arch, threads_of(config));
+  builder.kernel().blocks_per_cluster = config.cluster.count();
+  builder.kernel().blocks_per_multiprocessor = config.resident_blocks;
+  const Parameters parameters(builder, arguments_of(config, {}, {}));
+  (is_specialised(config) ? build_specialised_pipeline : build_multistage_pipeline)(parameters, config);
+  ensure(builder.kernel().shared_bytes == shared_bytes(config),
+         "a launch has the shared memory that its kernel uses");
+  return std::move(builder).finish();
+}
+
+Launch matmul_launch(const MatmulConfig& config, const Job& job, const LaunchTuning& tuning) {
+  const auto cluster = static_cast<uint32_t>(config.cluster.count());
+  return {.kernel = {arch_of(config), config},
+          .shape = {.grid = {static_cast<uint32_t>(tuning.clusters) * cluster},
+                    .block = {static_cast<uint32_t>(threads_of(config))},
+                    .cluster = {cluster},
+                    .shared_bytes = static_cast<uint32_t>(shared_bytes(config))},
+          .overlaps_predecessor = is_specialised(config),
+          .arguments = arguments_of(config, job, tuning).values};
+}
+
+}  // namespace warploom::kernels

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ir/kernel.hpp"
+#include "kernels/job.hpp"
+#include "kernels/parts/scheduler.hpp"
+
+// The matmul skeleton: a scheduler, a pipeline, a loader for each operand, a multiplier and an epilogue.
+namespace warploom::kernels {
+
+/// The choices that a launch makes without a new kernel.
+struct LaunchTuning {
+  int64_t clusters = 1;
+  TileOrder order;
+  int prefetch_steps = 0;  ///< Brought into L2 while the kernel before is still running.
+  int l2_promotion_bytes = 0;
+};
+
+Arch arch_of(const MatmulConfig& config);
+int shared_bytes(const MatmulConfig& config);
+
+ir::Kernel build_kernel(const KernelConfig& kernel, const MatmulConfig& config);
+
+Launch matmul_launch(const MatmulConfig& config, const Job& job, const LaunchTuning& tuning);
+
+}  // namespace warploom::kernels

@@ -1,0 +1,40 @@
+#include "ir/hardware.hpp"
+#include "kernels/parts/epilogue.hpp"
+#include "kernels/parts/multiplier.hpp"
+#include "kernels/parts/pipeline.hpp"
+
+namespace warploom::kernels {
+
+using ir::Value;
+
+void build_multistage_pipeline(const Parameters& parameters, const MatmulConfig& config) {
+  ir::Builder& b = parameters.builder();
+  const Scheduler scheduler(parameters, config);
+  const Stages stages(parameters, config);
+  const Accumulator accumulator(b, config);
+  const auto multiplier = Multiplier::make(b, config, accumulator);
+  const Epilogue epilogue(parameters, config, scheduler, accumulator);
+  const int lead = config.stages - 1;
+
+  scheduler.for_each_tile([&](Value tile) {
+    const ir::Position origin = scheduler.origin(tile);
+    multiplier->begin_tile();
+    // The loads run `lead` trips ahead. One loop for filling and draining keeps each part's code single.
+    b.loop(0, scheduler.steps() + lead, 1, [&](Value trip) {
+      copy_wait(b, lead - 1);
+      block_barrier(b);
+      b.when(trip < scheduler.steps(),
+             [&] { stages.load(trip % config.stages, origin, scheduler.k_of(trip)); });
+      copy_commit(b);
+      b.when(b.u32(lead) <= trip, [&] {
+        const Value step = trip - lead;
+        const Value stage = step % config.stages;
+        multiplier->multiply(stages.tile(Side::a, stage), stages.tile(Side::b, stage), step);
+      });
+    });
+    epilogue.take(tile, stages.memory());
+  });
+  epilogue.finish();
+}
+
+}  // namespace warploom::kernels

@@ -1,0 +1,182 @@
+#include <algorithm>
+
+#include "ir/hardware.hpp"
+#include "kernels/parts/epilogue.hpp"
+#include "kernels/parts/multiplier.hpp"
+#include "kernels/parts/pipeline.hpp"
+
+namespace warploom::kernels {
+
+using ir::Value;
+
+namespace {
+
+/// A role's place in the ring of stages, and the parity of its lap.
+class Cursor {
+ public:
+  Cursor(ir::Builder& b, int stages, int parity)
+      : stages_(stages), stage_(b.variable(b.u32(0))), parity_(b.variable(b.u32(parity))) {}
+
+  Value stage() const { return load(stage_); }
+  Value parity() const { return load(parity_); }
+
+  void advance() const {
+    const Value next = stage() + 1;
+    const Value wraps = next == stages_;
+    store(parity_, select(wraps, parity() ^ 1, parity()));
+    store(stage_, select(wraps, next.builder().u32(0), next));
+  }
+
+ private:
+  int stages_;
+  Value stage_;
+  Value parity_;
+};
+
+class SpecialisedPipeline {
+ public:
+  SpecialisedPipeline(const Parameters& parameters, const MatmulConfig& config)
+      : b_(parameters.builder()),
+        parameters_(parameters),
+        config_(config),
+        scheduler_(parameters, config),
+        stages_(parameters, config),
+        barriers_(b_.shared(2 * config.stages * ir::mbarrier_bytes, ir::mbarrier_bytes)),
+        consumer_warps_(config.multiplying_threads() / warp_size),
+        sharers_(config.cluster.m * config.cluster.n) {}
+
+  void build() const {
+    const Roles roles = *specialised_roles(config_);
+    start();
+    b_.when(
+        b_.special(ir::Special::warpgroup) < config_.groups.count(),
+        [&] {
+          if (roles.producer_registers != 0) grow_registers(b_, roles.consumer_registers);
+          consume();
+        },
+        [&] {
+          if (roles.producer_registers != 0) shrink_registers(b_, roles.producer_registers);
+          by_producer([&] { produce(); });
+        });
+  }
+
+ private:
+  Value full(Value stage) const { return barriers_ + stage * ir::mbarrier_bytes; }
+  Value empty(Value stage) const { return full(stage) + config_.stages * ir::mbarrier_bytes; }
+
+  void by_producer(const ir::Builder::Body& body) const {
+    b_.when(b_.special(ir::Special::warp) == consumer_warps_, [&] { b_.when(elect(b_), body); });
+  }
+
+  /// Nothing here depends on the kernel before, so all of it overlaps that kernel's end.
+  void start() const {
+    grid_release(b_);
+    by_producer([&] {
+      stages_.prepare();
+      b_.unrolled(config_.stages, [&](Value stage) {
+        mbarrier_init(full(stage), 1);
+        mbarrier_init(empty(stage), consumer_warps_ * sharers_);
+      });
+      mbarrier_publish(b_);
+    });
+    if (sharers_ == 1) return block_barrier(b_);
+    cluster_arrive(b_, false);
+    cluster_wait(b_);
+  }
+
+  void produce() const {
+    const ir::Position first = scheduler_.origin(scheduler_.first_tile());
+    b_.loop(0, min(parameters_["prefetch_steps"], scheduler_.steps()), 1,
+            [&](Value step) { stages_.prefetch(first, scheduler_.k_of(step)); });
+    grid_wait(b_);
+
+    const Cursor cursor(b_, config_.stages, 1);
+    scheduler_.for_each_tile([&](Value tile) {
+      const ir::Position origin = scheduler_.origin(tile);
+      b_.loop(0, scheduler_.steps(), 1, [&](Value step) {
+        const Value stage = cursor.stage();
+        mbarrier_wait(empty(stage), cursor.parity());
+        mbarrier_expect(full(stage), config_.stage_bytes());
+        stages_.load(stage, origin, scheduler_.k_of(step), full(stage));
+        cursor.advance();
+      });
+    });
+    if (sharers_ == 1) return;
+    // A block must outlive the other blocks' arrivals on its barriers.
+    b_.loop(0, config_.stages, 1, [&](Value) {
+      mbarrier_wait(empty(cursor.stage()), cursor.parity());
+      cursor.advance();
+    });
+  }
+
+  void consume() const {
+    const Accumulator accumulator(b_, config_);
+    const auto multiplier = Multiplier::make(b_, config_, accumulator);
+    const Epilogue epilogue(parameters_, config_, scheduler_, accumulator);
+    const Cursor cursor(b_, config_.stages, 0);
+    const Value previous = b_.variable(b_.u32(0));
+    epilogue.prepare();
+    grid_wait(b_);
+
+    scheduler_.for_each_tile([&](Value tile) {
+      multiplier->begin_tile();
+      b_.loop(0, scheduler_.steps(), 1, [&](Value step) {
+        const Value stage = cursor.stage();
+        mbarrier_wait(full(stage), cursor.parity());
+        multiplier->multiply(stages_.tile(Side::a, stage), stages_.tile(Side::b, stage), step);
+        multiplier->wait(1);
+        release(load(previous), step != 0);
+        store(previous, stage);
+        cursor.advance();
+        epilogue.overlap(step);
+      });
+      multiplier->wait(0);
+      release(load(previous), b_.constant(ir::Scalar::pred, 1));
+      epilogue.take(tile, stages_.memory());
+    });
+    epilogue.finish();
+  }
+
+  /// Each warp tells every block that loads into this stage, one lane a block.
+  void release(Value stage, Value condition) const {
+    const Value lane = b_.special(ir::Special::lane);
+    const Value first_sharer = ClusterPlace(b_, config_.cluster).k * sharers_;
+    b_.when(condition & (lane < sharers_), [&] {
+      mbarrier_arrive(sharers_ == 1 ? empty(stage) : in_block(empty(stage), first_sharer + lane));
+    });
+  }
+
+  ir::Builder& b_;
+  const Parameters& parameters_;
+  const MatmulConfig& config_;
+  Scheduler scheduler_;
+  Stages stages_;
+  Value barriers_;
+  int consumer_warps_;
+  int sharers_;
+};
+
+}  // namespace
+
+void build_specialised_pipeline(const Parameters& parameters, const MatmulConfig& config) {
+  SpecialisedPipeline(parameters, config).build();
+}
+
+std::optional<Roles> specialised_roles(const MatmulConfig& config) {
+  const int sums = config.bands() * config.band_columns() / 2;
+  const int held = config.defers_store ? sums * bits(config.d.element) / 32 : 0;
+  const int addressing = config.d.transfer == Transfer::tma && config.cluster.k == 1 ? 32 : 64;
+  const int needed = sums + held + addressing;
+
+  // Each quarter of a multiprocessor has 512 registers a lane, for one warp of each warpgroup, in steps of 8.
+  const int consumers = config.groups.count();
+  const int at_launch = 512 / ((consumers + 1) * config.resident_blocks) / 8 * 8;
+  if (needed <= std::min(at_launch, 255))
+    return Roles{config.multiplying_threads() + warp_size, 0, at_launch};
+  constexpr int producer = 24;
+  const int rebalanced = std::min((at_launch * (consumers + 1) - producer) / consumers / 8 * 8, 248);
+  if (needed > rebalanced) return std::nullopt;
+  return Roles{config.multiplying_threads() + warpgroup_size, producer, rebalanced};
+}
+
+}  // namespace warploom::kernels
