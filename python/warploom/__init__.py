@@ -1,0 +1,28 @@
+"""Tensor-core matmul for PyTorch, NumPy, CuPy and JAX, and a checker and an emulator for PTX."""
+
+from warploom._check import CheckReport, KernelSummary, check
+from warploom._core import __version__, has_gpu, linear, matmul
+from warploom._diagnostic import Diagnostic
+from warploom._emulate import Emulation, KernelFault, TensorMap, emulate
+from warploom._errors import EnvironmentError, Error, InputError, InputTypeError, InternalError, LimitError
+
+__all__ = [
+    "CheckReport",
+    "Diagnostic",
+    "Emulation",
+    "EnvironmentError",
+    "Error",
+    "InputError",
+    "InputTypeError",
+    "InternalError",
+    "KernelFault",
+    "KernelSummary",
+    "LimitError",
+    "TensorMap",
+    "__version__",
+    "check",
+    "emulate",
+    "has_gpu",
+    "linear",
+    "matmul",
+]

@@ -1,0 +1,29 @@
+from typing import Any, Protocol, TypeVar
+
+from warploom._check import CheckReport
+from warploom._emulate import Emulation, Settings
+
+class _DLPackArray(Protocol):
+    def __dlpack__(self, *args: Any, **options: Any) -> object: ...
+
+_Array = TypeVar("_Array", bound=_DLPackArray)
+
+__version__: str
+
+def has_gpu() -> bool:
+    """Whether there is an NVIDIA driver, and a GPU that it can use."""
+
+def matmul(a: _Array, b: _Array, *, out: _Array | None = None, out_dtype: object = None) -> _Array:
+    """The matrix product `a @ b`, with the shapes and broadcasting of `torch.matmul`."""
+
+def linear(
+    x: _Array, w: _Array, bias: _Array | None = None, *, out: _Array | None = None, out_dtype: object = None
+) -> _Array:
+    """A linear layer, `x @ w.T + bias`, as `torch.nn.functional.linear`."""
+
+def check(
+    ptx: bytes, file: str, arch: str | None, expect_tile: str | None, strict: bool, ignore: list[str]
+) -> CheckReport: ...
+def emulate(
+    ptx: bytes, args: tuple[object, ...], variables: dict[str, object], settings: Settings, /
+) -> Emulation: ...

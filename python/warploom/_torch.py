@@ -1,0 +1,107 @@
+"""PyTorch: its tensors, and the gradients of our products."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from warploom import _core
+from warploom._errors import InputError, InputTypeError, LimitError
+from warploom._frameworks import Adapter, Shape
+
+
+def refuse_virtual(kind: Any, argument: str) -> None:
+    """A subclass that redefines every operation, such as DTensor, need not keep its values in its memory."""
+    if kind.__torch_dispatch__ is not Tensor.__torch_dispatch__:
+        raise InputTypeError(f"{argument} must be a plain tensor, not a {kind.__name__}")
+
+
+def summed_product(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
+    """`a @ b`, summed over the batch dimensions that broadcasting added to `shape`."""
+    if torch.broadcast_shapes(a.shape[:-2], b.shape[:-2]) == shape[:-2]:
+        return _core.matmul(a, b)
+    if len(shape) == 2:
+        # The batches continue the sum over K, so one product does it all.
+        return _core.matmul(a.mT.flatten(0, -2).T, b.flatten(0, -2))
+    return _core.matmul(a, b, out_dtype="f32").sum_to_size(shape).to(a.dtype)
+
+
+class Product(torch.autograd.Function):  # type: ignore[misc]
+    """`matmul`, or `linear` with its bias. The backward pass is made of the same kernels."""
+
+    @staticmethod
+    def forward(
+        context: Any, a: Tensor, b: Tensor, bias: Tensor | None, out_dtype: Any, is_linear: bool
+    ) -> Tensor:
+        needs_a, needs_b = context.needs_input_grad[:2]
+        context.save_for_backward(a if needs_b else None, b if needs_a else None)
+        context.shapes = a.shape, b.shape, None if bias is None else bias.shape
+        context.dtype = a.dtype
+        context.is_linear = is_linear
+        if is_linear:
+            return _core.linear(a, b, bias, out_dtype=out_dtype)
+        return _core.matmul(a, b, out_dtype=out_dtype)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        a, b = context.saved_tensors
+        a_shape, b_shape, bias_shape = context.shapes
+        needs_a, needs_b, needs_bias = context.needs_input_grad[:3]
+        for_a = for_b = for_bias = None
+        if needs_bias:
+            for_bias = gradient.sum_to_size(bias_shape)
+
+        # As matrices: a vector `a` is a row, and a vector `b` is like a linear layer's one row of weights.
+        b_is_transposed = context.is_linear or len(b_shape) == 1
+        gradient = gradient.to(context.dtype).contiguous()
+        if len(b_shape) == 1:
+            gradient = gradient.unsqueeze(-1)
+        if len(a_shape) == 1:
+            gradient = gradient.unsqueeze(-2)
+        a_matrix, b_matrix = ((1, *shape) if len(shape) == 1 else shape for shape in (a_shape, b_shape))
+
+        if needs_a:
+            b = b.reshape(b_matrix)
+            for_a = summed_product(gradient, b if b_is_transposed else b.mT, a_matrix).reshape(a_shape)
+        if needs_b:
+            a = a.reshape(a_matrix)
+            factors = (gradient.mT, a) if b_is_transposed else (a.mT, gradient)
+            for_b = summed_product(*factors, b_matrix).reshape(b_shape)
+        return for_a, for_b, for_bias, None, None
+
+
+class PyTorch(Adapter):
+    name = "PyTorch"
+    is_stream_ordered = True
+
+    # Only versions with no DLPack exchange API need `export` and `stream`.
+    def export(self, array: Tensor) -> tuple[object, str]:
+        return torch.utils.dlpack.to_dlpack(array.detach()), ""
+
+    def stream(self, array: Tensor) -> int:
+        return torch.cuda.current_stream(array.device).cuda_stream
+
+    def empty(self, like: Tensor, shape: Shape, dtype: str, on_gpu: bool) -> Tensor:
+        return like.new_empty(shape, dtype=getattr(torch, dtype))
+
+    def add_bias(self, sums: Tensor, bias: Tensor, dtype: str, out: Tensor | None) -> Tensor:
+        if out is None:
+            out = torch.empty_like(sums, dtype=getattr(torch, dtype))
+        return torch.add(sums, bias, out=out)
+
+    def record(
+        self, a: Tensor, b: Tensor, bias: Tensor | None, out: Tensor | None, out_dtype: Any, is_linear: bool
+    ) -> Tensor:
+        """The product, as a step of autograd's graph."""
+        if out is not None:
+            raise InputError(
+                "out= does not support automatic differentiation, but an argument requires grad: "
+                "drop out=, or call under torch.no_grad()"
+            )
+        return Product.apply(a, b, bias, out_dtype, is_linear)
+
+    def refuse_tangent(self, tensor: Tensor, argument: str) -> None:
+        if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+            raise LimitError(
+                f"{argument} carries a tangent, but forward-mode differentiation is not supported"
+            )
