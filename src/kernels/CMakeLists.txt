@@ -1,1 +1,1 @@
-warploom_layer(kernels USES ir)
+warploom_layer(kernels USES ir problem)

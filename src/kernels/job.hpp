@@ -8,7 +8,7 @@
 namespace warploom::kernels {
 
 /// A matrix in one of a plan's buffers.
-struct MatrixView {
+struct BufferMatrix {
   Address address{};
   int64_t rows = 1;
   int64_t columns = 1;
@@ -19,8 +19,8 @@ struct MatrixView {
     return rows > 1 && (columns == 1 || std::abs(format.row_stride) < std::abs(format.column_stride));
   }
 
-  MatrixView transposed() const {
-    MatrixView result = *this;
+  BufferMatrix transposed() const {
+    BufferMatrix result = *this;
     std::swap(result.rows, result.columns);
     std::swap(result.format.row_stride, result.format.column_stride);
     return result;
@@ -30,13 +30,13 @@ struct MatrixView {
 /// What one matmul kernel computes: D[m, n] = A[m, k] @ transpose(B[n, k]). A is the instruction's A, and may
 /// be either of the problem's operands.
 struct Job {
-  MatrixView a;
-  MatrixView b;
-  MatrixView d;
+  BufferMatrix a;
+  BufferMatrix b;
+  BufferMatrix d;
 
   static Job from(const Problem& problem) {
     return {{{Buffer::a}, problem.m, problem.k, problem.a},
-            MatrixView{{Buffer::b}, problem.k, problem.n, problem.b}.transposed(),
+            BufferMatrix{{Buffer::b}, problem.k, problem.n, problem.b}.transposed(),
             {{Buffer::d}, problem.m, problem.n, problem.d}};
   }
 

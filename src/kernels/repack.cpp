@@ -27,7 +27,7 @@ int64_t add_arguments(NamedArguments& arguments, std::span<const Repack> repacks
     const Repack& repack = repacks[index];
     const std::string name = name_of(index);
     const bool column_major = repack.copy.format.column_stride != 1;
-    const MatrixView source = column_major ? repack.source.transposed() : repack.source;
+    const BufferMatrix source = column_major ? repack.source.transposed() : repack.source;
     const int64_t runs_per_line =
         std::max(repack.copy.format.row_stride, repack.copy.format.column_stride) / run;
     StridedMatrix::add_arguments(arguments, name, source);
@@ -65,12 +65,12 @@ void copy_block(const Parameters& parameters, const std::string& name, Value blo
 
 }  // namespace
 
-Repack repack_of(const MatrixView& source, int64_t workspace_offset) {
+Repack repack_of(const BufferMatrix& source, int64_t workspace_offset) {
   const MatrixFormat& format = source.format;
   const bool column_major = source.has_nearer_rows();
   // Whole cache lines, so that no box of TMA straddles two.
   const int64_t pitch = round_up(column_major ? source.rows : source.columns, 128 / element_bytes);
-  MatrixView copy = source;
+  BufferMatrix copy = source;
   copy.address = {Buffer::workspace, workspace_offset};
   copy.format =
       column_major ? warploom::column_major(format.element, pitch) : row_major(format.element, pitch);

@@ -7,7 +7,7 @@ namespace warploom::kernels {
 
 using ir::Value;
 
-bool has_aligned_lines(const MatrixView& view, bool column_major) {
+bool has_aligned_lines(const BufferMatrix& view, bool column_major) {
   if (column_major) return has_aligned_lines(view.transposed(), false);
   const MatrixFormat& format = view.format;
   if (format.alignment < 16 || (view.columns > 1 && format.column_stride != 1)) return false;
@@ -19,7 +19,7 @@ bool has_aligned_lines(const MatrixView& view, bool column_major) {
 }
 
 void StridedMatrix::add_arguments(NamedArguments& arguments, const std::string& name,
-                                  const MatrixView& view) {
+                                  const BufferMatrix& view) {
   const int64_t size = bytes(view.format.element);
   arguments.add(name + "_base", view.address);
   arguments.add_count(name + "_rows", view.rows);
@@ -50,9 +50,9 @@ Layout coalesced_layout(const ir::Tile& tile, int threads, int run) {
   return tile.column_major ? transposed(std::move(layout)) : layout;
 }
 
-void MappedMatrix::add_arguments(NamedArguments& arguments, const std::string& name, const MatrixView& view,
+void MappedMatrix::add_arguments(NamedArguments& arguments, const std::string& name, const BufferMatrix& view,
                                  const ir::Tile& tile, int shares, int l2_promotion_bytes) {
-  const MatrixView lines = tile.column_major ? view.transposed() : view;
+  const BufferMatrix lines = tile.column_major ? view.transposed() : view;
   const int64_t size = bytes(tile.element);
   // The stride of a single line is never used, but must be valid all the same.
   const int64_t stride = lines.rows > 1 ? lines.format.row_stride * size : round_up(lines.columns * size, 16);

@@ -10,12 +10,12 @@
 namespace warploom::kernels {
 
 /// Whether the matrix has contiguous lines, in that order, that start at multiples of 16 bytes.
-bool has_aligned_lines(const MatrixView& view, bool column_major);
+bool has_aligned_lines(const BufferMatrix& view, bool column_major);
 
 /// A matrix that threads address themselves.
 class StridedMatrix {
  public:
-  static void add_arguments(NamedArguments& arguments, const std::string& name, const MatrixView& view);
+  static void add_arguments(NamedArguments& arguments, const std::string& name, const BufferMatrix& view);
   StridedMatrix(const Parameters& parameters, const std::string& name);
 
   ir::Value address(ir::Position position) const;
@@ -44,7 +44,7 @@ Layout coalesced_layout(const ir::Tile& tile, int threads, int run);
 /// each copy a share of each panel's lines.
 class MappedMatrix {
  public:
-  static void add_arguments(NamedArguments& arguments, const std::string& name, const MatrixView& view,
+  static void add_arguments(NamedArguments& arguments, const std::string& name, const BufferMatrix& view,
                             const ir::Tile& tile, int shares, int l2_promotion_bytes);
   MappedMatrix(ir::Value map, ir::Tile tile, int shares)
       : map_(map), tile_(std::move(tile)), shares_(shares) {}

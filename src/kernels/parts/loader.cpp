@@ -110,7 +110,7 @@ ir::Tile operand_tile(const MatmulConfig& config, Side side) {
 }
 
 void Loader::add_arguments(NamedArguments& arguments, const MatmulConfig& config, Side side,
-                           const MatrixView& view, int l2_promotion_bytes) {
+                           const BufferMatrix& view, int l2_promotion_bytes) {
   if (matrix_of(config, side).transfer == Transfer::tma) {
     MappedMatrix::add_arguments(arguments, name_of(side) + "_map", view, operand_tile(config, side),
                                 sharers(config, side), l2_promotion_bytes);

@@ -17,7 +17,7 @@ ir::Tile operand_tile(const MatmulConfig& config, Side side);
 class Loader {
  public:
   static void add_arguments(NamedArguments& arguments, const MatmulConfig& config, Side side,
-                            const MatrixView& view, int l2_promotion_bytes);
+                            const BufferMatrix& view, int l2_promotion_bytes);
   static std::unique_ptr<Loader> make(const Parameters& parameters, const MatmulConfig& config, Side side);
   virtual ~Loader() = default;
 

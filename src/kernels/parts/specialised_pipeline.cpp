@@ -175,7 +175,8 @@ std::optional<Roles> specialised_roles(const MatmulConfig& config) {
     return Roles{config.multiplying_threads() + warp_size, 0, at_launch};
   constexpr int producer = 24;
   const int rebalanced = std::min((at_launch * (consumers + 1) - producer) / consumers / 8 * 8, 248);
-  if (needed > rebalanced) return std::nullopt;
+  // The assembler wants each single instruction to fit the registers that a thread starts with.
+  if (needed > rebalanced || config.band_columns() / 2 + 26 > at_launch) return std::nullopt;
   return Roles{config.multiplying_threads() + warpgroup_size, producer, rebalanced};
 }
 

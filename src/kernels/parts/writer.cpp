@@ -31,7 +31,7 @@ std::vector<int> chunk_widths(const MatmulConfig& config) {
 
 }  // namespace
 
-void Writer::add_arguments(NamedArguments& arguments, const MatmulConfig& config, const MatrixView& view) {
+void Writer::add_arguments(NamedArguments& arguments, const MatmulConfig& config, const BufferMatrix& view) {
   if (config.d.transfer != Transfer::tma) return StridedMatrix::add_arguments(arguments, "d", view);
   for (const int columns : chunk_widths(config)) {
     MappedMatrix::add_arguments(arguments, map_name(columns), view, staged_tile(config, columns), 1, 0);

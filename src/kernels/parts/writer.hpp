@@ -10,7 +10,7 @@ namespace warploom::kernels {
 /// TMA where the output's lines are aligned, else from the group's threads.
 class Writer {
  public:
-  static void add_arguments(NamedArguments& arguments, const MatmulConfig& config, const MatrixView& view);
+  static void add_arguments(NamedArguments& arguments, const MatmulConfig& config, const BufferMatrix& view);
   static int slot_bytes(const MatmulConfig& config);
 
   Writer(const Parameters& parameters, const MatmulConfig& config, const Accumulator& accumulator);

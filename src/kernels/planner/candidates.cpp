@@ -12,7 +12,7 @@ namespace warploom::kernels {
 namespace {
 
 /// The order in which a matrix has aligned lines, and `aligned` as its transfer; else its nearer order.
-MatrixConfig matrix_config(const MatrixView& view, Transfer aligned) {
+MatrixConfig matrix_config(const BufferMatrix& view, Transfer aligned) {
   const MatrixFormat& format = view.format;
   for (const bool column_major : {false, true}) {
     if (has_aligned_lines(view, column_major)) return {format.element, column_major, aligned};
@@ -110,7 +110,7 @@ class Enumerator {
 
 Setting::Setting(const Problem& problem, MmaFamily family) : job(Job::from(problem)) {
   if (family == MmaFamily::warp) return;
-  for (MatrixView* operand : {&job.a, &job.b}) {
+  for (BufferMatrix* operand : {&job.a, &job.b}) {
     if (has_aligned_lines(*operand, false) || has_aligned_lines(*operand, true)) continue;
     repacks.push_back(repack_of(*operand, repacks.empty() ? 0 : repacks[0].bytes));
     *operand = repacks.back().copy;
