@@ -23,7 +23,8 @@ void require_path(const Problem& problem, const Device& device) {
 }
 
 /// The best `count` candidates in order, and then those of the portable kernel, which needs no workspace.
-std::vector<Candidate> shortlist(const Problem& problem, const Device& device, size_t count) {
+std::vector<Candidate> shortlist(const Problem& problem, const Device& device, const PlanLimits&,
+                                 size_t count) {
   std::vector<Candidate> all = enumerate_candidates(problem, device);
   if (all.empty()) fail<LimitError>("an output of {} x {} has more than 2^31 tiles", problem.m, problem.n);
   const auto rest = all.begin() + static_cast<ptrdiff_t>(std::min(count, all.size()));
@@ -61,19 +62,20 @@ std::string describe(const RepackConfig& config) {
 
 }  // namespace
 
-std::vector<Plan> rank_plans(const Problem& problem, const Device& device) {
+std::vector<Plan> rank_plans(const Problem& problem, const Device& device, const PlanLimits& limits) {
   require_path(problem, device);
   if (problem.m == 0 || problem.n == 0) return {Plan{}};
   constexpr size_t worth_timing = 12;
   std::vector<Plan> plans;
-  for (const Candidate& candidate : shortlist(problem, device, worth_timing))
+  for (const Candidate& candidate : shortlist(problem, device, limits, worth_timing))
     plans.push_back(make_plan(problem, candidate));
   return plans;
 }
 
-Plan best_plan(const Problem& problem, const Device& device) {
+Plan best_plan(const Problem& problem, const Device& device, const PlanLimits& limits) {
   require_path(problem, device);
-  return problem.m == 0 || problem.n == 0 ? Plan{} : make_plan(problem, shortlist(problem, device, 1)[0]);
+  return problem.m == 0 || problem.n == 0 ? Plan{}
+                                          : make_plan(problem, shortlist(problem, device, limits, 1)[0]);
 }
 
 std::string describe(const Plan& plan) {

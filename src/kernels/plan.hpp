@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -12,11 +13,12 @@
 namespace warploom::kernels {
 
 /// The memory that a caller hands to a plan.
-enum class Buffer : uint8_t { a, b, d, workspace };
+enum class Buffer : uint8_t { a, b, d, workspace, extra };
 
 struct Address {
   Buffer buffer;
   int64_t byte_offset = 0;
+  int extra = 0;  ///< Which of the epilogue's operands, for `Buffer::extra`.
 };
 
 struct TensorMapArgument {
@@ -39,14 +41,23 @@ struct Plan {
   std::vector<Launch> launches;
   int64_t workspace_bytes = 0;  ///< Uninitialised, and aligned to 256 bytes.
   double estimated_seconds = 0;
+  /// Names the plan among those of its problem, in words that later releases keep: what a tuner stores.
+  std::string choice;
 };
 
-/// Every plan that can compute a valid `problem` on `device`, the best first. A pure function.
+/// The plans that are worth timing for a valid problem, the best estimate first. A pure function.
 /// Throws a LimitError that names the cause if there is none.
-std::vector<Plan> rank_plans(const Problem& problem, const Device& device);
+std::vector<Plan> rank_plans(const Problem& problem, const Device& device, const PlanLimits& limits = {});
 
 /// The first of `rank_plans`, without the cost of building the others.
-Plan best_plan(const Problem& problem, const Device& device);
+Plan best_plan(const Problem& problem, const Device& device, const PlanLimits& limits = {});
+
+/// The plan of that `choice`, if the problem has one within the limits.
+std::optional<Plan> find_plan(const Problem& problem, const Device& device, const PlanLimits& limits,
+                              std::string_view choice);
+
+/// Why `best_plan` is what it is: what bounds it, and the estimates of its nearest rivals.
+std::string explain_choice(const Problem& problem, const Device& device, const PlanLimits& limits = {});
 
 /// A few lines for people: each launch's kernel, tile, pipeline and grid, and the estimate.
 std::string describe(const Plan& plan);

@@ -25,7 +25,9 @@ struct Matrix {
     return row * format.row_stride + column * format.column_stride;
   }
   Matrix transposed() const {
-    return {columns, rows, {format.element, format.column_stride, format.row_stride, format.alignment}};
+    return {columns,
+            rows,
+            {format.element, format.column_stride, format.row_stride, format.alignment, format.batch_stride}};
   }
   /// Whether walking along a row takes the shorter steps through memory.
   bool runs_along_rows() const {

@@ -11,7 +11,7 @@
 namespace warploom::runtime {
 namespace {
 
-constexpr size_t most_arguments = 32;
+constexpr size_t most_arguments = 128;
 
 void add(CompileTimes& total, const CompileTimes& part) {
   for (const auto phase : {&CompileTimes::ptx, &CompileTimes::check, &CompileTimes::assemble,

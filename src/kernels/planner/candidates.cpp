@@ -68,6 +68,9 @@ class Enumerator {
       MatmulConfig config{.a = matrix_config(job.a, Transfer::tma),
                           .b = matrix_config(job.b, Transfer::tma),
                           .d = matrix_config(job.d, Transfer::tma)};
+      // A TMA store writes whole units of 16 bytes, even past the end of a line.
+      if ((config.d.column_major ? job.m() : job.n()) * bytes(config.d.element) % 16 != 0)
+        config.d.transfer = Transfer::elements;
       for (const auto& [rows, groups] : {std::pair{64, 1}, {128, 2}, {192, 3}, {256, 2}}) {
         if (rows - 64 >= job.m()) break;
         int64_t previous = 0;
