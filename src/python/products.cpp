@@ -110,7 +110,6 @@ Element result_element(const Call& call, nb::handle out_dtype) {
 }
 
 Matmul compile(const Problem& problem, int gpu) {
-  const nb::gil_scoped_release unlocked;
   if (gpu != View::host) return Matmul::on_gpu(problem, gpu);
   return Matmul::on_emulator(problem, device_named("h100-sxm"),
                              [](double /*share_done*/) { poll_signals(); });
@@ -127,19 +126,20 @@ Tensor allocate_workspace(const Tensor& like, int64_t bytes) {
 void multiply(const Call& call, const Tensor& d) {
   if (d.empty()) return;
   const Framework& framework = *call.a.framework;
-  Batches batches = split_into_batches(call.factors(), d);
-  const Matmul matmul = compile(batches.problem, d.gpu);
-
-  std::optional<Tensor> workspace;
-  if (matmul.workspace_bytes() > 0) {
-    workspace = allocate_workspace(call.a, matmul.workspace_bytes());
-    batches.first.workspace =
-        workspace->data + -reinterpret_cast<uintptr_t>(workspace->data) % workspace_alignment;
-  }
   const bool on_gpu = d.gpu != View::host;
   Stream stream = on_gpu ? framework.stream(call.a) : nullptr;
+  Batches batches = split_into_batches(call.factors(), d);
+  std::optional<Tensor> workspace;
 
+  // Compiling, a full launch queue and the emulator all take long enough to let other threads run.
   const nb::gil_scoped_release unlocked;
+  const Matmul matmul = compile(batches.problem, d.gpu);
+  if (matmul.workspace_bytes() > 0) {
+    const nb::gil_scoped_acquire locked;
+    workspace = allocate_workspace(call.a, matmul.workspace_bytes());
+    const auto address = reinterpret_cast<uintptr_t>(workspace->data);
+    batches.first.workspace = workspace->data + (round_up(address, workspace_alignment) - address);
+  }
   for (int64_t batch = 0, count = batches.count(); batch < count; ++batch) {
     if (!on_gpu) poll_signals();
     matmul.launch(batches.operands(batch), stream);
