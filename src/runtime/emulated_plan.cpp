@@ -16,8 +16,8 @@ static Emulation emulate(const ptx::Module&, const HostLaunch&, const EmulationO
 #include "problem/matrix.hpp"
 #include "ptx/printer.hpp"
 #include "runtime/once_map.hpp"
-#include "runtime/stopwatch.hpp"
 #include "support/fail.hpp"
+#include "support/stopwatch.hpp"
 
 namespace warploom::runtime {
 namespace {

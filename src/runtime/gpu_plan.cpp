@@ -4,9 +4,9 @@
 
 #include "runtime/generated_ptx.hpp"
 #include "runtime/once_map.hpp"
-#include "runtime/stopwatch.hpp"
 #include "support/fail.hpp"
 #include "support/parallel.hpp"
+#include "support/stopwatch.hpp"
 
 namespace warploom::runtime {
 namespace {

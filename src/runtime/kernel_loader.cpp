@@ -1,6 +1,6 @@
 #include "runtime/kernel_loader.hpp"
 
-#include "runtime/stopwatch.hpp"
+#include "support/stopwatch.hpp"
 
 namespace warploom::runtime {
 namespace {

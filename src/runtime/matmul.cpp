@@ -6,8 +6,8 @@
 #include "runtime/emulated_plan.hpp"
 #include "runtime/gpu_plan.hpp"
 #include "runtime/lru_cache.hpp"
-#include "runtime/stopwatch.hpp"
 #include "support/fail.hpp"
+#include "support/stopwatch.hpp"
 
 namespace warploom {
 
@@ -51,7 +51,7 @@ struct RequestHash {
 template <typename Load>
 auto prepare(const Problem& problem, const Device& device, std::optional<int> gpu, Progress progress,
              Load&& load) {
-  runtime::Stopwatch watch;
+  Stopwatch watch;
   validate(problem);
   kernels::Plan plan = kernels::best_plan(problem, device);
   const double planning = watch.lap();

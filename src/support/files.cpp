@@ -110,6 +110,15 @@ void write_file(const std::string& path, std::initializer_list<std::string_view>
   }
 }
 
+void require_writable(const std::string& path) {
+  struct stat status{};
+  const bool exists = ::stat(path.c_str(), &status) == 0;
+  if (path.empty()) fail_to("write", "a file with no name", EINVAL);
+  if (exists && S_ISDIR(status.st_mode)) fail_to("write", path, EISDIR);
+  const std::string folder = path.substr(0, path.rfind('/') + 1) + ".";
+  if (::access((exists ? path : folder).c_str(), W_OK) != 0) fail_to("write", path);
+}
+
 void refuse_to_overwrite(const std::string& output, std::span<const std::string> inputs) {
   struct stat target{};
   if (::stat(output.c_str(), &target) != 0 || !S_ISREG(target.st_mode)) return;

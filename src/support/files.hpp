@@ -42,6 +42,9 @@ enum class Readers : uint8_t { as_umask_allows, owner_only };
 void write_file(const std::string& path, std::initializer_list<std::string_view> parts,
                 Readers readers = Readers::as_umask_allows);
 
+/// Throws what `write_file` would for a missing or protected folder, so that no long work is done in vain.
+void require_writable(const std::string& path);
+
 /// Throws an InputError if `output` is one of `inputs`, under any name or link.
 void refuse_to_overwrite(const std::string& output, std::span<const std::string> inputs);
 

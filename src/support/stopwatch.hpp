@@ -3,7 +3,7 @@
 #include <chrono>
 #include <utility>
 
-namespace warploom::runtime {
+namespace warploom {
 
 class Stopwatch {
  public:
@@ -17,4 +17,4 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace warploom::runtime
+}  // namespace warploom
