@@ -1,7 +1,7 @@
 find_package(CLI11 2 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 
-warploom_layer(cli USES target)
+warploom_layer(cli USES runtime)
 target_link_libraries(warploom_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS WARPLOOM_VERSION="${PROJECT_VERSION}")
 # These two are mostly their libraries' templates, and run once: optimising them only slows the build.

@@ -44,7 +44,6 @@ inline Matrix matrix_b(const Problem& problem) { return {problem.k, problem.n, p
 inline Matrix matrix_d(const Problem& problem) { return {problem.m, problem.n, problem.d}; }
 
 /// Whether the two matrices share a byte. Two views that lie side by side in the rows of one array do not.
-/// A matrix with no unit stride counts as covering the gaps along its shorter stride.
 bool overlap(const Matrix& first, const void* first_address, const Matrix& second,
              const void* second_address);
 

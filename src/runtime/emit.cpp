@@ -3,6 +3,7 @@
 #include "kernels/generate.hpp"
 #include "kernels/plan.hpp"
 #include "problem/validate.hpp"
+#include "ptx/printer.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/generated_ptx.hpp"
 #include "support/fail.hpp"
@@ -21,10 +22,21 @@ std::vector<KernelConfig> distinct_kernels(const kernels::Plan& plan) {
   return configs;
 }
 
-/// One module with an entry for each kernel.
+/// One module with an entry for each kernel, under the header that the most demanding of them needs.
 std::string ptx_of(const std::vector<KernelConfig>& configs) {
-  ensure(configs.size() == 1, "a plan has one kernel");
-  return runtime::generated_ptx(configs.front());
+  std::vector<ptx::Module> modules;
+  modules.reserve(configs.size());
+  for (const KernelConfig& config : configs) modules.push_back(kernels::generate_ptx(config));
+  modules.front().targets = {{name(std::ranges::max(configs, {}, &KernelConfig::arch).arch)}};
+  modules.front().version = std::ranges::max_element(modules, {}, &ptx::Module::version)->version;
+  std::string text = ptx::print(modules.front());
+  for (ptx::Module& module : std::span(modules).subspan(1)) {
+    module.version.reset();
+    module.targets.clear();
+    module.address_size.reset();
+    text += ptx::print(module);
+  }
+  return text;
 }
 
 std::string cubin_of(const std::vector<KernelConfig>& configs, Arch arch) {
@@ -32,7 +44,7 @@ std::string cubin_of(const std::vector<KernelConfig>& configs, Arch arch) {
   const auto cache = runtime::DiskCache::from_environment();
   const std::string key = runtime::DiskCache::key(ptx, arch);
   if (auto cubin = cache.find(key)) return std::move(cubin->image);
-  runtime::check_generated(ptx, configs.front());
+  runtime::check_generated(ptx);
   runtime::Cubin cubin = runtime::assemble(ptx, arch);
   cache.store(key, cubin);
   return std::move(cubin.image);

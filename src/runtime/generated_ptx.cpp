@@ -9,6 +9,6 @@ std::string generated_ptx(const kernels::KernelConfig& config) {
   return ptx::print(kernels::generate_ptx(config));
 }
 
-void check_generated(const std::string& /*ptx*/, const kernels::KernelConfig& /*config*/) {}
+void check_generated(const std::string& /*ptx*/) {}
 
 }  // namespace warploom::runtime

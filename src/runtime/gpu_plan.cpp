@@ -28,8 +28,7 @@ const LoadedKernel& load(const Gpu& gpu, const kernels::KernelConfig& config, Co
     Stopwatch watch;
     const std::string ptx = generated_ptx(config);
     times.ptx += watch.lap();
-    LoadedKernel kernel = load_through_cache(gpu, DiskCache::from_environment(), ptx, entry,
-                                             [&] { check_generated(ptx, config); });
+    LoadedKernel kernel = load_through_cache(gpu, DiskCache::from_environment(), ptx, entry);
     add(times, kernel.times);
     return kernel;
   });

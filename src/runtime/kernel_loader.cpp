@@ -1,5 +1,6 @@
 #include "runtime/kernel_loader.hpp"
 
+#include "runtime/generated_ptx.hpp"
 #include "support/stopwatch.hpp"
 
 namespace warploom::runtime {
@@ -25,7 +26,7 @@ std::optional<Cubin> try_to_assemble(const std::string& ptx, Arch arch) {
 }  // namespace
 
 LoadedKernel load_through_cache(const Gpu& gpu, const DiskCache& cache, const std::string& ptx,
-                                const std::string& entry, const std::function<void()>& check) {
+                                const std::string& entry) {
   Stopwatch watch;
   CompileTimes times;
   const Arch arch = gpu.device().arch;
@@ -36,7 +37,7 @@ LoadedKernel load_through_cache(const Gpu& gpu, const DiskCache& cache, const st
   times.load = watch.lap();
   if (kernel) return {std::move(*kernel), std::move(cubin->log), times};
 
-  check();
+  check_generated(ptx);
   times.check = watch.lap();
   times.kernels_assembled = 1;
   cubin = try_to_assemble(ptx, arch);

@@ -81,12 +81,7 @@ TEST(Matrix, FindsOverlapsAsEnumerationDoes) {
     }
     // What a merge leaves behind is in both.
     of_first.merge(of_second);
-    const bool found = overlap(first, memory + 128, second, memory + 128 + offset);
-    const bool is_exact = has_unit_stride && !first.overlaps_itself() && !second.overlaps_itself() &&
-                          first.rows > 1 && first.columns > 1 && second.rows > 1 && second.columns > 1;
-    if (is_exact || !of_second.empty()) {
-      ASSERT_EQ(found, !of_second.empty()) << trial;
-    }
+    ASSERT_EQ(overlap(first, memory + 128, second, memory + 128 + offset), !of_second.empty()) << trial;
   }
 }
 
