@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "cli/gemm_report.hpp"
@@ -24,6 +25,18 @@ struct Place {
   bool is_gpu = false;
   std::string no_gpu_reason;
 };
+
+Matmul compile(const GemmRequest& request, const Place& place, ProgressLine& progress) {
+  const Problem& problem = request.problem;
+  try {
+    if (place.is_gpu) return Matmul::on_gpu(problem);
+    return Matmul::on_emulator(problem, place.device, [&progress](double share) { progress.show(share); });
+  } catch (const LimitError& error) {
+    // NumPy's default types have no kernel, and nothing is rounded unasked.
+    if (!request.has_files() || std::max(bits(problem.a.element), bits(problem.b.element)) <= 16) throw;
+    fail<LimitError>("{}; --a bf16 or --a f16 rounds the files' values", error.what());
+  }
+}
 
 class GemmCommand : public Command {
  public:
@@ -125,9 +138,7 @@ class GemmCommand : public Command {
     // Making the context takes longer than compiling, and is no part of it.
     if (place.is_gpu) synchronize(nullptr);
     Stopwatch watch;
-    const Matmul matmul = place.is_gpu ? Matmul::on_gpu(problem)
-                                       : Matmul::on_emulator(problem, place.device,
-                                                             [&](double share) { progress.show(share); });
+    const Matmul matmul = compile(request, place, progress);
     GemmReport report(json);
     report.add_conversions(request.conversions);
     report.add_matmul(matmul, watch.lap(), place.no_gpu_reason);

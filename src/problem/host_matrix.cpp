@@ -122,6 +122,12 @@ void copy(const MatrixView& source, const Matrix& target, std::byte* target_data
                });
 }
 
+bool GuardedMatrix::is_poison(int64_t row, int64_t column) const {
+  const int64_t size = bytes(matrix_.format.element);
+  const std::byte* element = data() + matrix_.index(row, column) * size;
+  return std::count(element, element + size, poison) == size;
+}
+
 std::optional<int64_t> GuardedMatrix::first_stray_write() const {
   const Matrix matrix = matrix_.runs_along_rows() ? matrix_ : matrix_.transposed();
   const int64_t size = bytes(matrix.format.element);

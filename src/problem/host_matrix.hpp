@@ -45,6 +45,8 @@ class GuardedMatrix {
   /// Stores `values`, rounded to nearest, along a row or else down a column.
   void store_run(int64_t row, int64_t column, bool along_row, std::span<const float> values);
 
+  bool is_poison(int64_t row, int64_t column) const;
+
   /// The offset from element (0, 0) of the first byte that belongs to no element and is no longer poison.
   std::optional<int64_t> first_stray_write() const;
 

@@ -15,7 +15,6 @@ enum class Result : int {
   out_of_memory = 2,
   no_device = 100,
   invalid_ptx = 218,
-  unsupported_ptx_version = 222,
   not_found = 500,
 };
 
@@ -49,7 +48,7 @@ enum class KernelAttribute : int {
 
 enum class JitOption : int { error_log = 5, error_log_bytes = 6 };
 
-enum class CaptureMode : int { global = 0, this_thread = 1, relaxed = 2 };
+enum class CaptureMode : int { global = 0, relaxed = 2 };
 
 struct LaunchAttribute {
   enum class Id : int { cluster_dimension = 4, programmatic_stream_serialization = 6 };

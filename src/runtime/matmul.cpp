@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "problem/matrix.hpp"
 #include "problem/validate.hpp"
 #include "runtime/emulated_plan.hpp"
 #include "runtime/gpu_plan.hpp"
@@ -62,11 +63,17 @@ auto prepare(const Problem& problem, const Device& device, std::optional<int> gp
       Matmul::Implementation{problem, device, gpu, std::move(progress), times, std::move(loaded)});
 }
 
-void validate_workspace(int64_t bytes, const void* address) {
-  if (bytes > 0 && (address == nullptr || reinterpret_cast<uintptr_t>(address) % 256 != 0)) {
+void validate_workspace(const Problem& problem, int64_t bytes, const Operands& operands) {
+  if (bytes == 0) return;
+  const void* address = operands.workspace;
+  if (address == nullptr || reinterpret_cast<uintptr_t>(address) % 256 != 0) {
     fail("this matmul needs a workspace of {} bytes at a multiple of 256, got the address {}", bytes,
          address);
   }
+  const Matrix workspace{1, bytes, row_major(Element::u8, bytes)};
+  if (overlap(workspace, address, matrix_a(problem), operands.a)) fail("the workspace overlaps a");
+  if (overlap(workspace, address, matrix_b(problem), operands.b)) fail("the workspace overlaps b");
+  if (overlap(workspace, address, matrix_d(problem), operands.d)) fail("the workspace overlaps the output");
 }
 
 }  // namespace
@@ -110,7 +117,7 @@ Matmul Matmul::on_emulator(const Problem& problem, const Device& device, Progres
 void Matmul::launch(const Operands& operands, Stream stream) const {
   const Implementation& self = *implementation_;
   validate_addresses(self.problem, operands.a, operands.b, operands.d);
-  validate_workspace(workspace_bytes(), operands.workspace);
+  validate_workspace(self.problem, workspace_bytes(), operands);
   if (const auto* on_gpu = std::get_if<GpuPlan>(&self.loaded)) return on_gpu->launch(operands, stream);
   const auto findings =
       std::get<EmulatedPlan>(self.loaded).run(operands, EmulatedPlan::Checks::bounds, self.progress);

@@ -75,6 +75,10 @@ std::optional<Divergence> Trial::judge(const std::string& who, const GuardedMatr
   const std::optional<Mismatch> mismatch = verify(a_.view(), b_.view(), d.view(), options_);
   if (!mismatch) return std::nullopt;
   const auto [row, column, found, expected, tolerance] = *mismatch;
+  if (d.is_poison(row, column)) {
+    return Divergence{row, column, found, expected,
+                      fmt::format("{} left D[{}, {}] unwritten", who, row, column)};
+  }
   return Divergence{
       row, column, found, expected,
       fmt::format("{} gives D[{}, {}] = {}, and the reference {} +- {:.3g} before rounding to {}", who, row,

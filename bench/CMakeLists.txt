@@ -1,0 +1,4 @@
+find_package(benchmark REQUIRED)
+
+add_executable(compile_benchmark compile/compile_benchmark.cpp)
+target_link_libraries(compile_benchmark PRIVATE warploom_runtime benchmark::benchmark_main)
