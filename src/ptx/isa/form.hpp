@@ -58,6 +58,12 @@ struct Role {
     selector = 1 << 8,          ///< `%r1.b0`, of the video instructions
     minus = 1 << 9,             ///< `-%r1`
     unified = 1 << 10,          ///< `[a].unified`
+    braces = 1 << 11,           ///< one value, with or without braces
+    predicate_sink = 1 << 12,   ///< `d|_`
+    short_address = 1 << 13,    ///< a 32-bit base for a generic or global address
+    // These two say what the operand is, not what else it may be.
+    fixed_type = 1 << 14,  ///< its type is not one that the mnemonic writes, or is one that no register has
+    fragment = 1 << 15,    ///< a thread's share of an MMA's matrix
   };
 
   std::string_view name;  ///< as in the instruction table: "d", "a", "mask", "policy"

@@ -18,9 +18,11 @@ constexpr Target targets[] = {
   {{50}, {4, 0}},  {{52}, {4, 1}},     {{53}, {4, 2}},
   {{60}, {5, 0}},  {{61}, {5, 0}},     {{62}, {5, 0}},
   {{70}, {6, 0}},  {{72}, {6, 1}},     {{75}, {6, 3}},
-  {{80}, {7, 0}},  {{86}, {7, 1}},     {{87}, {7, 4}},     {{88}, {7, 3}},   {{89}, {7, 8}},
+  {{80}, {7, 0}},  {{82}, {6, 2}},     {{86}, {7, 1}},     {{87}, {7, 4}},
+  {{88}, {7, 3}},  {{89}, {7, 8}},
   {{90}, {7, 8}},                      {{90, a}, {8, 0}},
   {{100}, {8, 6}}, {{100, f}, {8, 8}}, {{100, a}, {8, 6}},
+  {{101}, {8, 6}}, {{101, f}, {8, 8}}, {{101, a}, {8, 6}},
   {{103}, {8, 8}}, {{103, f}, {8, 8}}, {{103, a}, {8, 8}},
   {{110}, {9, 0}}, {{110, f}, {9, 0}}, {{110, a}, {9, 0}},
   {{120}, {8, 7}}, {{120, f}, {8, 8}}, {{120, a}, {8, 7}},
@@ -29,11 +31,14 @@ constexpr Target targets[] = {
 // clang-format on
 static_assert(std::size(targets) <= 64);
 
+/// PTX 9.0 renamed sm_101 to sm_110.
+constexpr Arch renamed(Arch arch) { return {arch.number == 101 ? 110 : arch.number, arch.suffix}; }
+
 uint64_t bit_of(const Target& target) { return uint64_t{1} << (&target - targets); }
 
 uint64_t targets_that_provide(Arch required) {
   uint64_t bits = 0;
-  for (const Target& target : targets) bits |= provides(target.arch, required) ? bit_of(target) : 0;
+  for (const Target& target : targets) bits |= provides(renamed(target.arch), required) ? bit_of(target) : 0;
   return bits;
 }
 
@@ -60,6 +65,16 @@ std::optional<Arch> target_of(const Module& module) {
     if (arch && find_target(*arch) != nullptr) last = arch;
   }
   return last;
+}
+
+bool has_target_option(const Module& module, std::string_view option) {
+  return std::ranges::find(module.targets, option, &TargetWord::text) != module.targets.end();
+}
+
+bool assembles_for(Arch target, Arch arch) {
+  // Any member of a family runs its family's code, whatever suffix the GPU is named with.
+  if (target.suffix == f) arch.suffix = f;
+  return provides(renamed(arch), renamed(target));
 }
 
 Requirement Requirement::parse(std::string_view text) {
@@ -93,7 +108,7 @@ std::vector<Arch> Requirement::least_targets() const {
   std::vector<Arch> least;
   uint64_t left = targets_;
   for (const Target& target : targets) {
-    if ((left & bit_of(target)) == 0) continue;
+    if ((left & bit_of(target)) == 0 || renamed(target.arch) != target.arch) continue;
     least.push_back(target.arch);
     left &= ~targets_that_provide(target.arch);
   }

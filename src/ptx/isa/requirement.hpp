@@ -27,6 +27,11 @@ std::optional<Arch> parse_target(std::string_view word);
 /// The architecture that the module's `.target` names, if it is a known one.
 std::optional<Arch> target_of(const Module& module);
 
+/// Whether `.target` has a word such as "debug".
+bool has_target_option(const Module& module, std::string_view option);
+/// Whether a module for `target` can be assembled for the GPU `arch`.
+bool assembles_for(Arch target, Arch arch);
+
 /// Which targets have a feature, and from which `.version`. The default asks for nothing.
 class Requirement {
  public:

@@ -233,32 +233,40 @@ class FunctionResolver {
   std::unordered_map<const Variable*, std::unordered_map<uint32_t, uint32_t>> sparse_slots_;
 };
 
+using Global = ResolvedModule::Global;
+
 template <typename Globals>
-auto find_global(Globals& globals, Name name) {
-  const auto found = std::ranges::lower_bound(globals, name.key(), {}, &std::pair<uint64_t, Symbol>::first);
-  return found != globals.end() && found->first == name.key() ? &found->second : nullptr;
+auto* find_global(Globals& globals, Name name) {
+  const auto found = std::ranges::lower_bound(globals, name.key(), {}, &Global::key);
+  return found != globals.end() && found->key == name.key() ? &*found : nullptr;
 }
 
 /// Gives each module-scope name its definition, or failing that its first declaration.
-std::vector<std::pair<uint64_t, Symbol>> list_globals(const Module& module) {
-  std::vector<std::pair<uint64_t, Symbol>> globals;
+std::vector<Global> list_globals(const Module& module) {
+  std::vector<Global> globals;
   for (const bool defined : {true, false}) {
     for (size_t i = 0; i < module.variables.size(); ++i) {
       const Variable& variable = module.variables[i];
       if (defined != (variable.linkage != Linkage::external)) continue;
-      globals.emplace_back(variable.name.key(), symbol_of(Kind::module_variable, i));
+      globals.push_back({variable.name.key(), symbol_of(Kind::module_variable, i), variable.position});
     }
     for (size_t i = 0; i < module.functions.size(); ++i) {
       const Function& function = module.functions[i];
-      if (defined == function.has_body)
-        globals.emplace_back(function.name.key(), symbol_of(Kind::function, i));
+      if (defined != function.has_body) continue;
+      globals.push_back({function.name.key(), symbol_of(Kind::function, i), function.position});
     }
   }
-  std::ranges::stable_sort(globals, {}, &std::pair<uint64_t, Symbol>::first);
+  std::ranges::stable_sort(globals, {}, &Global::key);
+  for (size_t i = globals.size(); i-- > 1;) {
+    Global& earlier = globals[i - 1];
+    if (earlier.key == globals[i].key)
+      earlier.first_declared = std::min(earlier.first_declared, globals[i].first_declared);
+  }
   for (const Alias& alias : module.aliases) {
-    Symbol* name = find_global(globals, alias.name);
-    const Symbol* aliasee = find_global(globals, alias.aliasee);
-    if (name != nullptr && aliasee != nullptr && aliasee->kind == name->kind) *name = *aliasee;
+    Global* name = find_global(globals, alias.name);
+    const Global* aliasee = find_global(globals, alias.aliasee);
+    if (name != nullptr && aliasee != nullptr && aliasee->symbol.kind == name->symbol.kind)
+      name->symbol = aliasee->symbol;
   }
   return globals;
 }
@@ -290,8 +298,12 @@ const Variable* ResolvedFunction::variable(Symbol symbol) const {
 }
 
 Symbol ResolvedModule::find(Name name) const {
-  const Symbol* found = find_global(globals, name);
-  return found == nullptr ? Symbol() : *found;
+  const Global* found = find_global(globals, name);
+  return found == nullptr ? Symbol() : found->symbol;
+}
+
+Position ResolvedModule::first_declared(Name name) const {
+  return find_global(globals, name)->first_declared;
 }
 
 ResolvedModule resolve(const Module& module) {

@@ -112,9 +112,15 @@ struct ResolvedModule {
 
   /// The variable or function of this name at module scope, as for an initializer.
   Symbol find(Name name) const;
+  /// Where a name that `find` knows is first declared.
+  Position first_declared(Name name) const;
 
-  /// Module-scope names, in the order of their keys.
-  std::vector<std::pair<uint64_t, Symbol>> globals;
+  struct Global {
+    uint64_t key = 0;  ///< of its name
+    Symbol symbol;
+    Position first_declared;
+  };
+  std::vector<Global> globals;  ///< in the order of their keys
 };
 
 /// Linear in the module's size. Each distinct mnemonic is decoded once.

@@ -29,6 +29,10 @@ constexpr Attribute attributes[] = {
     {"selector", Role::selector},
     {"minus", Role::minus},
     {"unified", Role::unified},
+    {"braces", Role::braces},
+    {"predicate_sink", Role::predicate_sink},
+    {"short", Role::short_address},
+    {"fixed", Role::fixed_type},
     {"tensor", 0, Kind::tensor},
     {"image", 0, Kind::image},
     {"label", 0, Kind::label},
@@ -41,6 +45,8 @@ Type resized(Type type, int bits) {
   const int steps = std::countr_zero<unsigned>(bits) - std::countr_zero<unsigned>(bits_of(type));
   return static_cast<Type>(static_cast<int>(type) + steps);
 }
+
+bool is_carried_in_bits(Type type) { return type >= Type::bf16 && type != Type::f32x2; }
 
 Type type_of(std::string_view text, const Form& form) {
   const int bits = bits_of(form.type());
@@ -128,8 +134,10 @@ Role parse_head(std::string_view text, const Form& form) {
     role.type = Type::s32;
   } else if (text.size() == 1 && text[0] >= 'a' && text[0] <= 'd') {
     size_fragment(role, text[0], form);
+    role.traits = Role::fragment | Role::fixed_type;
   } else {
     role.type = type_of(type, form);
+    if (type_named(type) || is_carried_in_bits(role.type)) role.traits = Role::fixed_type;
     role.count = text.empty() ? 0 : count_of(text, form);
   }
   return role;

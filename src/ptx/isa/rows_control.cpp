@@ -41,7 +41,7 @@ constexpr Row rows[] = {
   {barrier_red,    "bar.red|bar.cta.red@7.8",             "and|or pred",           "=d, barrier:u32 0..15, {count:u32}, c:pred"},
   {barrier_red,    "barrier.red@6.0|barrier.cta.red@7.8", "popc {aligned} u32",    "=d, barrier:u32 0..15, {count:u32}, c:pred"},
   {barrier_red,    "barrier.red@6.0|barrier.cta.red@7.8", "and|or {aligned} pred", "=d, barrier:u32 0..15, {count:u32}, c:pred"},
-  {bar_warp_sync,  "bar.warp",                            "sync",                  "mask:b32", "6.0"},
+  {bar_warp_sync,  "bar.warp",                            "sync",                  "mask:u32", "6.0"},
   {barrier_cluster_arrive, "barrier.cluster.arrive",      "{release@8.0|relaxed@8.0} {aligned}", "", "sm_90"},
   {barrier_cluster_wait, "barrier.cluster.wait",          "{acquire@8.0} {aligned}", "",       "sm_90"},
 
@@ -96,15 +96,15 @@ constexpr Row rows[] = {
   // Across a warp.
   {shfl,       "shfl",       "sync up|down|bfly|idx b32",    "=d predicate_output, a, b, c, mask",        "6.0"},
   {shfl,       "shfl",       "up|down|bfly|idx b32",         "=d predicate_output, a, b, c"},
-  {vote,       "vote",       "{sync@6.0} all|any|uni pred",  "=d, a, mask:b32 if sync"},
+  {vote,       "vote",       "{sync@6.0} all|any|uni pred",  "=d, a, mask:u32 if sync"},
   {vote,       "vote",       "{sync@6.0} ballot b32",        "=d, a:pred, mask if sync"},
-  {match,      "match",      "any sync b32|b64",             "=d:b32, a, mask:b32",                       "sm_70"},
-  {match,      "match",      "all sync b32|b64",             "=d:b32 predicate_output sink, a, mask:b32", "sm_70"},
-  {redux,      "redux",      "sync add|min|max $word",       "=d, a, mask:b32",                           "sm_80"},
-  {redux,      "redux",      "sync $logic b32",              "=d, a, mask:b32",                           "sm_80"},
-  {redux,      "redux",      "sync min|max {abs} {NaN} f32", "=d, a, mask:b32",                           "sm_100f"},
+  {match,      "match",      "any sync b32|b64",             "=d:b32, a, mask:u32",                       "sm_70"},
+  {match,      "match",      "all sync b32|b64",             "=d:b32 predicate_output sink, a, mask:u32", "sm_70"},
+  {redux,      "redux",      "sync add|min|max $word",       "=d, a, mask:u32",                           "sm_80"},
+  {redux,      "redux",      "sync $logic b32",              "=d, a, mask:u32",                           "sm_80"},
+  {redux,      "redux",      "sync min|max {abs} {NaN} f32", "=d, a, mask:u32",                           "sm_100f"},
   {activemask, "activemask", "b32",                          "=d",                                        "6.2"},
-  {elect,      "elect",      "sync",                         "=d:b32 needs_predicate sink, mask:b32",     "sm_90 8.0"},
+  {elect,      "elect",      "sync",                         "=d:b32 needs_predicate sink, mask:u32",     "sm_90 8.0"},
 };
 // clang-format on
 

@@ -9,8 +9,8 @@ using enum Operation;
 constexpr Row rows[] = {
   // Moves.
   // operation  name   modifiers                 operands  needs
-  {mov,        "mov", "pred|$scalar",           "=d, a special symbol"},
-  {mov,        "mov", "b128",                   "=d, a", "sm_70 8.3"},
+  {mov,        "mov", "pred|$int|f32|f64",      "=d, a special symbol"},
+  {mov,        "mov", "$bits|b128@sm_70,8.3",   "=d braces, a special symbol braces"},
   {mov,        "mov", "v2|v4 $scalar",          "=d*v sink, a*v special"},
   {mov_pack,   "mov", "$bits|b128@sm_70,8.3",   "=d, a:half*2"},
   {mov_pack,   "mov", "b32|b64|b128@sm_70,8.3", "=d, a:quarter*4"},

@@ -12,12 +12,12 @@ constexpr Row rows[] = {
   {ld, "ld",
    "{mmio} {weak@sm_70|volatile|relaxed@sm_70|acquire@sm_70} {$scope} {global|$not_global} {nc} {$load_cache} "
    "{$evict_l1} {$evict_l2@sm_100,8.8} {L2::cache_hint} {$prefetch} {v2|v4|v8} $memory|b128@sm_70,8.3",
-   "=d*v wider sink, [a] unified, policy:b64 if L2::cache_hint"},
-  {ld,       "ldu",      "{global} {v2|v4} $memory|b128@sm_70,8.3", "=d*v wider sink, [a]"},
+   "=d*v wider sink braces, [a] unified, policy:b64 if L2::cache_hint"},
+  {ld,       "ldu",      "{global} {v2|v4} $memory|b128@sm_70,8.3", "=d*v wider sink braces, [a]"},
   {st, "st",
    "{mmio} {weak@sm_70|volatile|relaxed@sm_70|release@sm_70} {$scope} {global|local|$any_shared|param|param::func} "
    "{$store_cache} {$evict_l1} {$evict_l2@sm_100,8.8} {L2::cache_hint} {v2|v4|v8} $memory|b128@sm_70,8.3",
-   "=[a], b*v wider, policy:b64 if L2::cache_hint"},
+   "=[a], b*v wider braces, policy:b64 if L2::cache_hint"},
   {st_async, "st.async", "{weak|cluster@sm_100,8.7} {shared::cluster} $complete_tx {v2|v4} $memory32|$memory64",
    "=[a], b*v, +[mbar]", "sm_90 8.1"},
   {st_async, "st.async", "{mmio} release gpu|sys {global} $memory", "=[a], b",                  "sm_100 8.7"},

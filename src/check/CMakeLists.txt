@@ -1,0 +1,1 @@
+warploom_layer(check USES ptx)

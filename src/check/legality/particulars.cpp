@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <bit>
+
+#include "check/legality/site.hpp"
+
+namespace warploom::legality {
+namespace {
+
+using ptx::Modifier;
+using ptx::Operand;
+using ptx::Operation;
+using ptx::Role;
+
+void refuse(Site& site, std::string_view role, std::string_view complaint,
+            std::string_view code = "illegal-operand") {
+  const int place = site.form.find(role);
+  site.refuse(site.form.roles[place], site.instruction.operands[place], complaint, code);
+}
+
+/// The value of an operand that is present and an integer constant.
+std::optional<int64_t> constant(const Site& site, std::string_view role) {
+  const Operand* operand = site.operand(role);
+  if (operand == nullptr || operand->kind != Operand::Kind::integer) return std::nullopt;
+  return operand->value;
+}
+
+void refuse_constant(Site& site, std::string_view role, std::string_view allowed) {
+  const int place = site.form.find(role);
+  site.refuse_value(site.form.roles[place], site.instruction.operands[place], allowed);
+}
+
+/// Volta's threads do not move in step, so PTX 6.4 dropped the forms that assume it.
+void check_has_sync(Site& site) {
+  if (site.form.has(Modifier::sync) || !site.context.target ||
+      !site.context.meets(ptx::Requirement::parse("sm_70 6.4")))
+    return;
+  site.context
+      .error(site.instruction.position, "illegal-modifier",
+             "'{}' needs .sync and a mask of threads on sm_70 and later", site.mnemonic())
+      .with("instruction", site.mnemonic());
+}
+
+bool consists_of(std::string_view digits, char highest) {
+  return std::ranges::all_of(digits, [&](char digit) { return digit >= '0' && digit <= highest; });
+}
+
+/// `lanes` is 1 for the scalar video instructions, which pick one byte or half of a register. The others pick
+/// each lane of a source from both sources, and name the lanes of the result from high to low.
+bool is_selector(std::string_view text, size_t lanes, bool is_result) {
+  const char unit = text.front();
+  const std::string_view digits = text.substr(1);
+  if (lanes == 1)
+    return digits.size() == 1 && (unit == 'b' || unit == 'h') && consists_of(digits, unit == 'b' ? '3' : '1');
+  if (unit != (lanes == 2 ? 'h' : 'b') || digits.empty()) return false;
+  if (!is_result)
+    return digits.size() == lanes && consists_of(digits, static_cast<char>('0' + 2 * lanes - 1));
+  return consists_of(digits, static_cast<char>('0' + lanes - 1)) &&
+         std::ranges::adjacent_find(digits, std::less_equal()) == digits.end();
+}
+
+void check_video(Site& site, size_t lanes) {
+  const std::span<const Operand> operands = site.instruction.operands;
+  const auto selects = [&](const Operand& operand) {
+    return operand.kind == Operand::Kind::name && operand.suffix != 0 &&
+           !site.is_vector(site.symbol(operand));
+  };
+  for (size_t place = 0; place < operands.size(); ++place) {
+    if (!selects(operands[place])) continue;
+    const std::string_view selector = site.context.module.text(operands[place].suffix);
+    if (!is_selector(selector, lanes, place == 0)) {
+      site.refuse(site.form.roles[place], operands[place],
+                  fmt::format("cannot have the selector '.{}'", selector));
+    }
+  }
+  if (site.form.name == "vmad") {
+    if (operands[1].minus != operands[2].minus && operands[3].minus)
+      refuse(site, "c", "cannot be negated along with the product");
+  } else if (lanes == 1) {
+    const bool accumulates = site.form.get(ptx::ModifierGroup::reduction) != Modifier::none;
+    if (static_cast<int>(accumulates) + static_cast<int>(selects(operands[0])) !=
+        static_cast<int>(operands.size()) - 3) {
+      refuse(site, "d", "takes a fourth operand with either a selector or a second operation, and only then");
+    }
+  }
+}
+
+}  // namespace
+
+void check_particulars(Site& site) {
+  switch (site.form.operation) {
+    case Operation::shfl:
+    case Operation::vote: return check_has_sync(site);
+    case Operation::barrier_sync:
+    case Operation::barrier_arrive:
+    case Operation::barrier_red:
+      if (constant(site, "count").value_or(0) % warp_size != 0)
+        refuse_constant(site, "count", "a multiple of 32");
+      return;
+    case Operation::video_scalar: return check_video(site, 1);
+    case Operation::video_simd2: return check_video(site, 2);
+    case Operation::video_simd4: return check_video(site, 4);
+    default: return;
+  }
+}
+
+}  // namespace warploom::legality
