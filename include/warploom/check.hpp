@@ -12,7 +12,8 @@
 
 namespace warploom {
 
-/// What one warp (for wgmma, one warpgroup) multiplies in one trip of its K loop, or in all if there is no loop.
+/// What one warp (for wgmma, one warpgroup) multiplies in one trip of its K loop, or in all if there is no
+/// loop.
 struct Tile {
   int m = 0;
   int n = 0;
@@ -42,7 +43,8 @@ struct KernelSummary {
 
   std::string name;
   Position position;
-  int registers = 0;  ///< the most 32-bit registers that are live at once in the PTX, before ptxas reorders it
+  int registers =
+      0;  ///< the most 32-bit registers that are live at once in the PTX, before ptxas reorders it
   int64_t static_shared_bytes = 0;
   std::vector<MmaCount> mma;
   std::string least_arch;     ///< "sm_80", or "sm_100f or sm_110f"

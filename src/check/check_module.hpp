@@ -5,8 +5,8 @@
 
 namespace warploom {
 
-/// `check` for a module that is already data. The findings of a generated module, which has no positions, point
-/// into `ptx::print(module)`.
+/// `check` for a module that is already data. The findings of a generated module, which has no positions,
+/// point into `ptx::print(module)`.
 CheckReport check(const ptx::Module& module, const CheckOptions& options = {});
 
 }  // namespace warploom

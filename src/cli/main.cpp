@@ -11,6 +11,7 @@ namespace {
 // clang-format off
 constexpr CommandRow commands[] = {
   {"gemm",    "Compile a matmul, run it and verify it; or emit its plan, IR, PTX or cubin", make_gemm_command},
+  {"check",   "Find what is wrong with PTX, without running it", make_check_command},
   {"devices", "List this machine's GPUs, and those that can be planned for by name", make_devices_command},
 };
 // clang-format on

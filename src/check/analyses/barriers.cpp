@@ -1,0 +1,171 @@
+// All lanes of a warp must execute an aligned barrier together, and one without a thread count waits for all
+// warps.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "check/analyses/analyses.hpp"
+#include "check/analyses/uniformity.hpp"
+
+namespace warploom::analysis {
+namespace {
+
+using enum Operation;
+
+/// The blocks between a branch and the place where its paths meet again.
+struct Region {
+  /// The first aligned barrier, and the first that waits for the whole block.
+  Pc barrier = none;
+  Pc block_barrier = none;
+  uint32_t paths_with_barrier = 0;  ///< a bit for each of the branch's successors
+  bool rejoins = false;             ///< else all paths but one end the thread
+  bool leaves_loop = false;         ///< some threads leave the branch's loop while others go round it
+};
+
+class Barriers {
+ public:
+  explicit Barriers(Body& body) : body_(body), code_(body.code), flow_(body.flow), in_block_(flow_.size()) {}
+
+  void run(std::span<const Pc> barriers) {
+    std::vector<ValueId> conditions;
+    for (const Pc pc : barriers) {
+      Region& own = in_block_[flow_.block_of[pc]];
+      own.paths_with_barrier = 1;
+      if (!code_.form(pc).aligned()) continue;
+      own.barrier = std::min(own.barrier, pc);
+      if (waits_for_block(pc)) own.block_barrier = std::min(own.block_barrier, pc);
+      conditions.push_back(body_.value_of(pc, Touch::guard));
+    }
+    if (conditions.empty()) return;
+    for (BlockId block = 0; block < flow_.size(); ++block) conditions.push_back(condition_of(block));
+    const std::vector<Variation> variations = find_variation(body_, std::move(conditions));
+
+    for (const Pc pc : barriers) {
+      const ValueId guard = body_.value_of(pc, Touch::guard);
+      if (guard == none || !code_.form(pc).aligned()) continue;
+      if (variations[guard].between_lanes() || (variations[guard].between_warps && waits_for_block(pc))) {
+        report(pc, pc, Severity::warning, "its guard", variations[guard]);
+      }
+    }
+    for (BlockId block = 0; block < flow_.size(); ++block) {
+      const ValueId condition = condition_of(block);
+      if (condition != none &&
+          (variations[condition].between_lanes() || variations[condition].between_warps)) {
+        judge_branch(block, variations[condition]);
+      }
+    }
+  }
+
+ private:
+  bool waits_for_block(Pc pc) const {
+    return code_.operation(pc) != barrier_cluster_arrive && code_.form(pc).find("count") < 0;
+  }
+
+  ValueId condition_of(BlockId block) const {
+    if (flow_.successors[block].size() + (flow_.blocks[block].returns ? 1 : 0) < 2) return none;
+    const Pc last = flow_.blocks[block].end - 1;
+    return body_.value_of(last, code_.operation(last) == brx_idx ? 0 : Touch::guard);
+  }
+
+  /// Goes through the blocks in order, noting which paths reach each, until one block is all that is left.
+  Region explore(BlockId branch) {
+    const LoopId loop = flow_.blocks[branch].loop;
+    const BlockId next_trip = flow_.size();
+    Region region;
+    std::map<BlockId, uint32_t> pending;
+    uint32_t leaving = 0;
+    const auto follow = [&](BlockId from, BlockId to, uint32_t paths) {
+      if (flow_.blocks[to].quits) return;
+      if (loop != none && to == flow_.loops[loop].header) {
+        pending[next_trip] |= paths;
+      } else if (!flow_.contains(loop, to)) {
+        leaving |= paths;
+      } else if (to > from) {
+        pending[to] |= paths;
+      }
+    };
+    uint32_t path = 1;
+    for (const BlockId next : flow_.successors[branch])
+      follow(branch, next, std::exchange(path, std::rotl(path, 1)));
+
+    while (!pending.empty()) {
+      body_.budget.spend(16);
+      const auto [block, paths] = *pending.begin();
+      pending.erase(pending.begin());
+      const bool is_joint = !std::has_single_bit(paths);
+      region.rejoins = region.rejoins || is_joint;
+      if (block == next_trip || (pending.empty() && (is_joint || region.barrier != none))) break;
+      const Region& own = in_block_[block];
+      if (region.barrier == none) region.barrier = own.barrier;
+      if (region.block_barrier == none) region.block_barrier = own.block_barrier;
+      if (own.paths_with_barrier != 0) region.paths_with_barrier |= paths;
+      for (const BlockId next : flow_.successors[block]) follow(block, next, paths);
+    }
+    region.leaves_loop = leaving != 0;
+    return region;
+  }
+
+  /// The first of a kind of barrier in a loop.
+  Pc barrier_in(LoopId loop, Pc Region::* kind) {
+    for (BlockId block = flow_.loops[loop].header; block <= flow_.loops[loop].last; ++block) {
+      body_.budget.spend(1);
+      if (in_block_[block].*kind != none && flow_.contains(loop, block)) return in_block_[block].*kind;
+    }
+    return none;
+  }
+
+  void judge_branch(BlockId block, Variation variation) {
+    const Region region = explore(block);
+    const Pc branch = flow_.blocks[block].end - 1;
+    const LoopId loop = flow_.blocks[block].loop;
+    const auto kind = variation.between_lanes() ? &Region::barrier : &Region::block_barrier;
+    const bool has_barrier_on_each_path = !std::has_single_bit(region.paths_with_barrier);
+    if (!variation.between_lanes()) {
+      // Warps may take different roles, as long as each role has its barriers or ends.
+      if (region.*kind == none || !region.rejoins || has_barrier_on_each_path) return;
+      return report(region.*kind, branch, Severity::warning, "the branch", variation);
+    }
+    const Pc barrier =
+        region.*kind == none && loop != none && !region.rejoins ? barrier_in(loop, kind) : region.*kind;
+    if (barrier == none) return;
+    // Hardware does not wait for threads that have exited, and much working code ends its surplus threads
+    // that way.
+    const bool is_bounds_check = !region.rejoins && !region.leaves_loop && variation.on_input &&
+                                 (region.paths_with_barrier == 0 || !has_barrier_on_each_path);
+    report(barrier, branch, is_bounds_check ? Severity::note : Severity::warning, "the branch", variation);
+  }
+
+  void report(Pc barrier, Pc cause, Severity severity, std::string_view what, Variation variation) {
+    const std::string where =
+        cause == barrier ? std::string(what) : fmt::format("{} at line {}", what, code_.line(cause));
+    std::string message =
+        severity == Severity::note
+            ? fmt::format("some lanes of a warp may have exited before this aligned barrier, by {}", where)
+        : variation.between_lanes()
+            ? fmt::format(
+                  "all lanes of a warp must execute this aligned barrier together, but {} depends on the "
+                  "thread",
+                  where)
+            : fmt::format("this barrier waits for the whole block, but {} lets some warps skip it", where);
+    body_.report_once(barrier, severity,
+                      severity == Severity::note ? "barrier-after-exit" : "divergent-barrier",
+                      std::move(message), {{"branch_line", code_.line(cause)}});
+  }
+
+  Body& body_;
+  const Code& code_;
+  const ControlFlow& flow_;
+  std::vector<Region> in_block_;
+};
+
+}  // namespace
+
+void check_barriers(Body& body) {
+  const std::vector<Pc> barriers =
+      body.find({barrier_sync, barrier_arrive, barrier_red, barrier_cluster_arrive, barrier_cluster_wait});
+  if (!barriers.empty()) Barriers(body).run(barriers);
+}
+
+}  // namespace warploom::analysis

@@ -1,0 +1,233 @@
+// Counts live registers twice. The plain count is what the PTX asks for. The firm count leaves out what ptxas
+// can compute again or load later in place of keeping it, and only that count decides whether it would spill.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "check/analyses/analyses.hpp"
+#include "check/flow/evaluation.hpp"
+
+namespace warploom::analysis {
+namespace {
+
+constexpr int most_registers = 255;
+
+struct Limit {
+  int registers = most_registers;
+  const char* reason = "the most that a thread can have";
+};
+
+Limit limit_of(const ptx::Function& function) {
+  Limit limit;
+  const auto lower_to = [&](int64_t registers, const char* reason) {
+    // ptxas ignores a bound that would leave it too few registers to work with.
+    constexpr int fewest = 24;
+    if (registers >= fewest && registers < limit.registers) limit = {static_cast<int>(registers), reason};
+  };
+  if (const ptx::TuningDirective* const maxnreg = function.signature.find(ptx::Tuning::maxnreg)) {
+    lower_to(std::max(maxnreg->values.at(0), 24U), "the kernel's .maxnreg");
+  } else if (const std::optional<int64_t> threads = most_threads(function)) {
+    const ptx::TuningDirective* const blocks = function.signature.find(ptx::Tuning::minnctapersm);
+    const int64_t warps =
+        (*threads + warp_size - 1) / warp_size * (blocks != nullptr ? std::max(blocks->values.at(0), 1U) : 1);
+    // Each quarter of a multiprocessor has 512 registers a lane for its warps, and gives them out in eights.
+    lower_to(512 / ((warps + 3) / 4) / 8 * 8, "what the kernel's launch bounds leave a thread");
+  }
+  return limit;
+}
+
+/// The limit at the start of each block: the kernel's, or the highest `setmaxnreg` that may be in force.
+std::vector<Limit> limits_by_block(const Body& body) {
+  const Limit own = limit_of(body.function());
+  std::vector<Limit> limits(body.flow.size(), own);
+  const std::vector<Pc> settings = body.find({Operation::setmaxnreg_inc, Operation::setmaxnreg_dec});
+  if (settings.empty()) return limits;
+  std::vector<int> set_in(body.flow.size());
+  for (const Pc pc : settings) {
+    int& count = set_in[body.flow.block_of[pc]];
+    count = std::max(count, static_cast<int>(body.code.instruction(pc).operands[0].value));
+  }
+  for (BlockId block = 0; block < body.flow.size(); ++block) {
+    Limit inherited = block == 0 ? own : Limit{0};
+    for (const BlockId from : body.flow.predecessors[block]) {
+      const Limit left =
+          set_in[from] != 0 ? Limit{set_in[from], "the count of its setmaxnreg"} : limits[from];
+      if (from < block && left.registers > inherited.registers) inherited = left;
+    }
+    limits[block] =
+        set_in[block] > inherited.registers ? Limit{set_in[block], "the count of its setmaxnreg"} : inherited;
+  }
+  return limits;
+}
+
+bool is_cheap(const Code& code, Pc pc) {
+  const ptx::Form& form = code.form(pc);
+  if (form.operation == Operation::ld)
+    return form.space() == ptx::AddressSpace::param || form.space() == ptx::AddressSpace::constant;
+  // Arithmetic, bits, comparisons and conversions, in the order of the enumeration.
+  const bool is_slow = (form.operation >= Operation::div && form.operation <= Operation::rem) ||
+                       (form.operation >= Operation::rcp && form.operation <= Operation::tanh);
+  return form.operation <= Operation::mapa && !is_slow;
+}
+
+bool is_plain_load(const Code& code, Pc pc) {
+  return code.operation(pc) == Operation::ld &&
+         code.form(pc).get(ptx::ModifierGroup::semantics) == ptx::Modifier::none;
+}
+
+/// Whether ptxas moves no load down past this instruction. It does move them past barriers.
+bool holds_loads_back(const Code& code, Pc pc) {
+  return code.has_effect(pc) && code.operation(pc) != Operation::barrier_sync;
+}
+
+class Pressure {
+ public:
+  explicit Pressure(Body& body) : body_(body), code_(body.code), registers_(code_.resolved.registers.size()) {
+    for (uint32_t reg = 0; reg < registers_.size(); ++reg) {
+      const int bits = ptx::bits_of(code_.resolved.registers[reg].type);
+      registers_[reg].size = bits == 1 ? 0 : static_cast<uint8_t>((bits + 31) / 32);
+      registers_[reg].kept = reg;
+    }
+    uint32_t time = 0;
+    for (const Block& block : body.flow.blocks) {
+      for (Pc pc = block.begin; pc < block.end; ++pc) note_writes(pc, ++time);
+      note_needed_loads(block, time);
+    }
+  }
+
+  int run() {
+    const std::vector<Limit> limits = limits_by_block(body_);
+    uint32_t time = 0;
+    for (const Block& block : body_.flow.blocks) time += block.end - block.begin;
+    for (BlockId id = body_.flow.size(); id-- > 0;) {
+      scan(id, time, limits[id]);
+      time -= body_.flow.blocks[id].end - body_.flow.blocks[id].begin;
+    }
+    if (worst_.excess > 0) {
+      body_.report(worst_.pc, Severity::warning, "register-pressure-exceeded",
+                   fmt::format("{} registers of 32 bits are live here, but {} is {}, so ptxas will spill",
+                               worst_.count, worst_.limit.reason, worst_.limit.registers),
+                   {{"count", worst_.count}, {"most_allowed", worst_.limit.registers}});
+    }
+    return peak_;
+  }
+
+ private:
+  struct Register {
+    uint32_t kept =
+        none;  ///< what must be kept in order to have this one: itself, its one source, or nothing
+    uint32_t born = none;  ///< the time of its first write; before that it holds nothing worth keeping
+    uint32_t keepers = 0;  ///< how many live registers keep this one
+    uint8_t size = 0;
+    bool live = false;
+    bool waiting = false;  ///< it is loaded by now, but nothing has needed it, so ptxas can load it later
+
+    int firm_size() const { return keepers > 0 && !waiting ? size : 0; }
+  };
+
+  void note_writes(Pc pc, uint32_t time) {
+    const std::span<const Touch> writes = code_.writes[pc];
+    for (const Touch& write : writes) registers_[write.reg].born = std::min(registers_[write.reg].born, time);
+    if (writes.empty() || !is_cheap(code_, pc)) return;
+    uint32_t source = none;
+    for (const Touch& read : code_.reads[pc]) {
+      const uint32_t kept = registers_[read.reg].kept;
+      if (kept == none || registers_[kept].size == 0) continue;
+      if (source != none && source != kept) return;
+      source = kept;
+    }
+    for (const Touch& write : writes) {
+      const bool is_no_dearer = source == none || registers_[source].size <= registers_[write.reg].size;
+      if (body_.values.write_counts[write.reg] == 1 && is_no_dearer) registers_[write.reg].kept = source;
+    }
+  }
+
+  /// A load is needed when something computes with it, or memory may change, or its block ends.
+  void note_needed_loads(const Block& block, uint32_t end_time) {
+    const auto need = [&](uint32_t reg, Pc pc) {
+      if (reg != none && std::exchange(registers_[reg].waiting, false))
+        needed_.emplace_back(end_time - (block.end - 1 - pc), reg);
+    };
+    for (Pc pc = block.begin; pc < block.end; ++pc) {
+      const std::span<const Touch> writes = code_.writes[pc];
+      if (!loaded_.empty() && (writes.empty() || registers_[writes[0].reg].kept == writes[0].reg)) {
+        for (const Touch& read : code_.reads[pc]) need(registers_[read.reg].kept, pc);
+      }
+      for (const Touch& write : is_plain_load(code_, pc) ? writes : std::span<const Touch>()) {
+        registers_[write.reg].waiting = true;
+        loaded_.push_back(write.reg);
+      }
+      if (loaded_.empty() || (pc + 1 < block.end && !holds_loads_back(code_, pc))) continue;
+      for (const uint32_t reg : loaded_) need(reg, pc);
+      loaded_.clear();
+    }
+  }
+
+  void set_waiting(uint32_t reg, bool waiting) {
+    firm_ -= registers_[reg].firm_size();
+    registers_[reg].waiting = waiting;
+    firm_ += registers_[reg].firm_size();
+  }
+
+  void set_live(uint32_t reg, bool live) {
+    Register& state = registers_[reg];
+    if (std::exchange(state.live, live) == live) return;
+    plain_ += live ? state.size : -state.size;
+    if (state.kept == none) return;
+    Register& kept = registers_[state.kept];
+    firm_ -= kept.firm_size();
+    kept.keepers += live ? 1 : -1;
+    firm_ += kept.firm_size();
+  }
+
+  /// Goes backwards through a block that ends at `time`.
+  void scan(BlockId id, uint32_t time, Limit limit) {
+    const Block& block = body_.flow.blocks[id];
+    for (const BlockId next : body_.flow.successors[id]) {
+      for_each_register(body_.live[next], [&](uint32_t reg) {
+        if (registers_[reg].born <= time) set_live(reg, true);
+      });
+      body_.budget.spend(4 * body_.live[next].size());
+    }
+    for (Pc pc = block.end; pc-- > block.begin; --time) {
+      peak_ = std::max(peak_, plain_);
+      const int excess = firm_ - limit.registers;
+      if (excess > 0 && excess >= worst_.excess) worst_ = {excess, plain_, pc, limit};
+      for (const Touch& write : code_.writes[pc]) {
+        if (!code_.guarded(pc) || registers_[write.reg].born == time) set_live(write.reg, false);
+      }
+      for (; !needed_.empty() && needed_.back().first == time; needed_.pop_back())
+        set_waiting(needed_.back().second, true);
+      if (code_.operation(pc) == Operation::ld) {
+        for (const Touch& write : code_.writes[pc]) set_waiting(write.reg, false);
+      }
+      for (const Touch& read : code_.reads[pc]) {
+        if (registers_[read.reg].born < time) set_live(read.reg, true);
+      }
+    }
+    for_each_register(body_.live[id], [&](uint32_t reg) { set_live(reg, false); });
+  }
+
+  Body& body_;
+  const Code& code_;
+  std::vector<Register> registers_;
+  std::vector<uint32_t> loaded_;
+  std::vector<std::pair<uint32_t, uint32_t>>
+      needed_;  ///< when each load is needed, and its register, in time's order
+  int plain_ = 0;
+  int firm_ = 0;
+  int peak_ = 0;
+  struct {
+    int excess = 0;
+    int count = 0;
+    Pc pc = 0;
+    Limit limit;
+  } worst_;
+};
+
+}  // namespace
+
+int check_register_pressure(Body& body) { return Pressure(body).run(); }
+
+}  // namespace warploom::analysis

@@ -1,0 +1,195 @@
+// Compilers copy and pack registers that they never wrote, and leave one unwritten on a path that never uses
+// it. So a read is a finding only where it computes with a value that is garbage on every path, or where one
+// that is garbage on some path surely has an effect.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "check/analyses/analyses.hpp"
+#include "check/flow/evaluation.hpp"
+
+namespace warploom::analysis {
+namespace {
+
+/// Whether the result can be sound although an operand is garbage, because that operand may be left out or
+/// masked.
+bool may_mask_operand(Operation operation) {
+  using enum Operation;
+  constexpr Operation masking[] = {mov,  mov_pack, mov_unpack, selp,  slct,  prmt, bfi,
+                                   lop3, and_,     or_,        shf_l, shf_r, shfl};
+  return std::find(std::begin(masking), std::end(masking), operation) != std::end(masking);
+}
+
+/// Which fragment an operand is: "a", "b", "c" or "d"; else nothing.
+std::string_view fragment_role(const Code& code, Pc pc, int place) {
+  if (place == Touch::guard || !(code.is_mma(pc) || code.operation(pc) == Operation::wmma_store)) return {};
+  const std::string_view role = code.form(pc).roles[place].name;
+  return role.size() == 1 && role != "p" ? role : std::string_view();
+}
+
+class UnwrittenReads {
+ public:
+  explicit UnwrittenReads(Body& body)
+      : body_(body),
+        code_(body.code),
+        states_(body.values.size()),
+        reported_(code_.resolved.registers.size()) {}
+
+  void run(bool fragments_only) {
+    find_summing_wgmmas();
+    std::vector<ValueId> all(body_.values.size());
+    std::iota(all.begin(), all.end(), 0);
+    body_.sweep(all, [&](ValueId id) { return update(id); });
+    for (const Block& block : body_.flow.blocks) {
+      for (Pc pc = block.begin; pc < block.end; ++pc) {
+        if (code_.is_known(pc)) judge(pc, fragments_only);
+      }
+    }
+  }
+
+ private:
+  struct State {
+    bool sound = false;      ///< on some path
+    uint32_t origin = none;  ///< an unwritten register that it holds, unchanged, on some path
+    ValueId tainted =
+        none;  ///< the first result of computing with such a register, on some path to this value
+
+    bool operator==(const State&) const = default;
+  };
+
+  /// A wgmma reads its accumulator unless `scale-d` is false, which is how a loop's first trip can clear it.
+  void find_summing_wgmmas() {
+    std::vector<OperandAt> scales;
+    for (const Pc pc : body_.find({Operation::wgmma_mma_async}))
+      scales.push_back({pc, code_.form(pc).find("scale_d")});
+    if (scales.empty()) return;
+    const Evaluation evaluate(body_, scales);
+    sums_.resize(code_.size());
+    for (const OperandAt scale : scales)
+      sums_[scale.pc] = evaluate(scale.pc, scale.place).constant().value_or(0) != 0;
+  }
+
+  bool matters(Pc pc, const Touch& read) const {
+    return code_.operation(pc) != Operation::wgmma_mma_async || read.place != 0 || sums_[pc];
+  }
+
+  State of_result(ValueId id, Pc pc) const {
+    if (!code_.is_known(pc) || code_.operation(pc) == Operation::call) return {.sound = true};
+    if (may_mask_operand(code_.operation(pc))) return {.sound = true};
+    State state{.sound = true};
+    for (const Touch& read : code_.reads[pc]) {
+      if (!matters(pc, read)) continue;
+      const State& input = states_[read.value];
+      state.sound = state.sound && input.sound;
+      state.tainted = std::min({state.tainted, input.tainted, input.origin != none ? id : none});
+    }
+    return state;
+  }
+
+  bool update(ValueId id) {
+    const Value& value = body_.values[id];
+    State state{.sound = value.kind == Value::Kind::argument};
+    if (value.kind == Value::Kind::unwritten) state.origin = value.reg;
+    if (value.kind == Value::Kind::result) {
+      const bool shares_instruction =
+          body_.values[id - 1].kind == Value::Kind::result && body_.values[id - 1].at == value.at;
+      state = shares_instruction ? states_[id - 1] : of_result(id, value.at);
+    }
+    for (const ValueId input : body_.values.inputs(id)) {
+      state.sound = state.sound || states_[input].sound;
+      state.origin = std::min(state.origin, states_[input].origin);
+      state.tainted = std::min(state.tainted, states_[input].tainted);
+    }
+    // A masked load leaves its register unwritten by design, for the lanes whose results are masked too.
+    if (value.kind == Value::Kind::choice && !code_.is_move(value.at) && state.sound) state = {.sound = true};
+    return std::exchange(states_[id], state) != state && value.kind == Value::Kind::merge;
+  }
+
+  void judge(Pc pc, bool fragments_only) {
+    if (may_mask_operand(code_.operation(pc)) && code_.operation(pc) != Operation::and_ &&
+        code_.operation(pc) != Operation::or_)
+      return;
+    const bool surely_takes_effect =
+        code_.has_effect(pc) && !code_.guarded(pc) && body_.block_at(pc).runs_unless_quitting;
+    for (const Touch& read : code_.reads[pc]) {
+      const State& state = states_[read.value];
+      if ((state.origin == none && state.tainted == none) || !matters(pc, read)) continue;
+      const std::string_view role = fragment_role(code_, pc, read.place);
+      if (!state.sound && state.origin != none && !role.empty()) {
+        report_fragment(pc, read, role);
+      } else if (fragments_only || is_padding(pc, read)) {
+        continue;
+      } else if (!state.sound) {
+        if (state.origin != none) report_register(pc, state.origin, "before it is written");
+      } else if (surely_takes_effect && !is_scratch_data(pc, read)) {
+        report_some_path(pc, state);
+      }
+    }
+  }
+
+  /// A struct's padding is passed and stored like its members, though nothing ever wrote it.
+  bool is_padding(Pc pc, const Touch& read) const {
+    if (code_.operation(pc) != Operation::st || read.place != 1) return false;
+    const std::span<const Touch> data = code_.reads_of(pc, 1);
+    return code_.form(pc).space() == ptx::AddressSpace::param ||
+           (data.size() > 1 && std::any_of(data.begin(), data.end(),
+                                           [&](const Touch& part) { return states_[part.value].sound; }));
+  }
+
+  /// The threads past the end of a partial tile pass garbage through shared memory, and it goes no further.
+  bool is_scratch_data(Pc pc, const Touch& read) const {
+    const ptx::AddressSpace space = code_.form(pc).space();
+    return read.place == 1 && (space == ptx::AddressSpace::shared_cta || space == ptx::AddressSpace::local);
+  }
+
+  void report_fragment(Pc pc, const Touch& read, std::string_view role) {
+    const uint32_t origin = states_[read.value].origin;
+    if (reported_[origin]) return;
+    for (const Touch& part : code_.reads_of(pc, read.place)) {
+      if (states_[part.value].origin != none) reported_[states_[part.value].origin] = true;
+    }
+    const bool is_store = code_.operation(pc) == Operation::wmma_store;
+    const std::string name = code_.register_name(origin);
+    body_.report(pc, Severity::warning, "missing-op",
+                 fmt::format("fragment {} is never {}: nothing writes {} before this", role,
+                             is_store                     ? "computed"
+                             : role == "a" || role == "b" ? "loaded"
+                                                          : "loaded or cleared",
+                             name),
+                 {{"op", is_store ? "mma" : "load"}, {"operand", std::string(role)}, {"name", name}});
+  }
+
+  void report_some_path(Pc pc, const State& state) {
+    constexpr const char* when = "although one path to here does not write it";
+    if (state.origin != none) return report_register(pc, state.origin, when);
+    const Pc first_use = body_.values[state.tainted].at;
+    for (const Touch& read : code_.reads[first_use]) {
+      if (states_[read.value].origin != none)
+        return report_register(first_use, states_[read.value].origin, when);
+    }
+  }
+
+  void report_register(Pc pc, uint32_t reg, const char* when) {
+    if (reported_[reg]) return;
+    reported_[reg] = true;
+    const std::string name = code_.register_name(reg);
+    body_.report(pc, Severity::warning, "uninitialised-register", fmt::format("{} is read {}", name, when),
+                 {{"name", name}});
+  }
+
+  Body& body_;
+  const Code& code_;
+  std::vector<State> states_;
+  std::vector<bool> reported_;
+  std::vector<bool> sums_;
+};
+
+}  // namespace
+
+void check_unwritten_reads(Body& body, bool fragments_only) {
+  if (!body.live[0].empty()) UnwrittenReads(body).run(fragments_only);
+}
+
+}  // namespace warploom::analysis

@@ -1,0 +1,185 @@
+// The order of the checker's work: parse, resolve, judge as ptxas does, then analyse each function.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "check/analyses/analyses.hpp"
+#include "check/check_module.hpp"
+#include "check/codes.hpp"
+#include "check/legality/legality.hpp"
+#include "ptx/parser.hpp"
+#include "ptx/printer.hpp"
+#include "support/fail.hpp"
+
+namespace warploom {
+namespace {
+
+using analysis::Operation;
+
+struct Outcome {
+  int registers = 0;
+  bool multiplies = false;
+};
+
+Outcome analyse(const ptx::ResolvedFunction& function, bool has_errors, const CheckOptions& options,
+                std::vector<Diagnostic>& findings) {
+  using namespace analysis;
+  Outcome outcome;
+  try {
+    Body body(function, findings);
+    outcome.registers = check_register_pressure(body);
+    if (options.expect_tile) outcome.multiplies = check_mma_count(body, *options.expect_tile);
+    // A misspelt destination leaves a register unwritten, and one finding is enough for that.
+    check_unwritten_reads(body, /*fragments_only=*/has_errors);
+    check_fragment_origins(body);
+    check_accumulators(body);
+    check_wgmma_order(body);
+    check_proxy_fences(body);
+    check_async_copies(body);
+    check_shared_accesses(body);
+    check_barriers(body);
+  } catch (const Budget::Exhausted&) {
+    findings.push_back({.position = function.function->position,
+                        .severity = Severity::warning,
+                        .code = "analysis-incomplete",
+                        .message = "this function's data flow is too tangled to follow in linear time; its "
+                                   "errors are all reported, but not its warnings"});
+  }
+  return outcome;
+}
+
+std::vector<KernelSummary::MmaCount> count_mma(const ptx::ResolvedFunction& kernel) {
+  using enum Operation;
+  std::vector<ptx::MnemonicId> uses;
+  for (size_t pc = 0; pc < kernel.forms.size(); ++pc) {
+    const Operation operation = kernel.forms[pc] != nullptr ? kernel.forms[pc]->operation : call;
+    if (operation == wmma_mma || operation == mma || operation == wgmma_mma_async ||
+        operation == tcgen05_mma || operation == tcgen05_mma_ws) {
+      uses.push_back(kernel.function->instructions[pc].mnemonic);
+    }
+  }
+  std::sort(uses.begin(), uses.end());
+  std::vector<KernelSummary::MmaCount> counts;
+  for (size_t index = 0; index < uses.size(); ++index) {
+    if (index == 0 || uses[index] != uses[index - 1])
+      counts.push_back({std::string(kernel.module->mnemonics()[uses[index]].text)});
+    ++counts.back().count;
+  }
+  return counts;
+}
+
+KernelSummary summarise(const ptx::ResolvedFunction& kernel, const legality::FunctionNeeds& needs,
+                        int registers) {
+  const ptx::Version version = needs.requirement.version();
+  return {
+      .name = kernel.module->text(kernel.function->name),
+      .position = kernel.function->position,
+      .registers = registers,
+      .static_shared_bytes = static_cast<int64_t>(std::min<uint64_t>(needs.static_shared_bytes, INT64_MAX)),
+      .mma = count_mma(kernel),
+      .least_arch = needs.requirement.describe_targets(),
+      .least_version = fmt::format("{}.{}", version.major, version.minor)};
+}
+
+Diagnostic nothing_multiplies(Position position, Tile tile) {
+  return {.position = position,
+          .severity = Severity::warning,
+          .code = "mma-count-mismatch",
+          .message = fmt::format("a {}x{}x{} tile is expected, but there is no MMA instruction", tile.m,
+                                 tile.n, tile.k),
+          .fields = {{"expected", "unknown"}, {"actual", 0}}};
+}
+
+void judge(const ptx::Module& module, const CheckOptions& options, CheckReport& report) {
+  const ptx::ResolvedModule resolved = ptx::resolve(module);
+  legality::Verdict verdict = legality::judge(resolved, options.arch);
+  report.unchecked = verdict.unchecked;
+  std::vector<Position> errors;
+  for (Diagnostic& diagnostic : verdict.diagnostics) {
+    if (diagnostic.severity == Severity::error) errors.push_back(diagnostic.position);
+    report.diagnostics.push_back(std::move(diagnostic));
+  }
+  std::sort(errors.begin(), errors.end());
+
+  bool multiplies = false;
+  for (size_t index = 0; index < module.functions.size(); ++index) {
+    const ptx::Function& function = module.functions[index];
+    if (!function.has_body) continue;
+    const auto error = std::lower_bound(errors.begin(), errors.end(), function.position);
+    const bool has_errors = error != errors.end() && *error <= function.end_position;
+    const Outcome outcome = analyse(resolved.functions[index], has_errors, options, report.diagnostics);
+    multiplies = multiplies || outcome.multiplies;
+    if (function.is_kernel)
+      report.kernels.push_back(
+          summarise(resolved.functions[index], verdict.functions[index], outcome.registers));
+  }
+  if (options.expect_tile && !multiplies) {
+    report.diagnostics.push_back(nothing_multiplies(
+        report.kernels.empty() ? Position{1, 1} : report.kernels[0].position, *options.expect_tile));
+  }
+}
+
+void validate(const CheckOptions& options) {
+  for (const std::string& code : options.ignore) require_check_code(code);
+  constexpr int largest = 1 << 15;
+  const Tile tile = options.expect_tile.value_or(Tile{1, 1, 1});
+  if (std::min({tile.m, tile.n, tile.k}) < 1 || std::max({tile.m, tile.n, tile.k}) > largest) {
+    fail("a tile's sizes must be from 1 to {}; got {}x{}x{}", largest, tile.m, tile.n, tile.k);
+  }
+}
+
+void finish(CheckReport& report, const CheckOptions& options) {
+  std::erase_if(report.diagnostics, [&](const Diagnostic& diagnostic) {
+    return (diagnostic.severity == Severity::note && !options.strict) ||
+           std::find(options.ignore.begin(), options.ignore.end(), diagnostic.code) != options.ignore.end();
+  });
+  for (Diagnostic& diagnostic : report.diagnostics) diagnostic.file = options.file;
+  std::stable_sort(report.diagnostics.begin(), report.diagnostics.end(),
+                   [](const Diagnostic& a, const Diagnostic& b) { return a.position < b.position; });
+}
+
+}  // namespace
+
+Tile parse_tile(std::string_view spelling) {
+  Tile tile;
+  const char* next = spelling.begin();
+  for (int* const size : {&tile.m, &tile.n, &tile.k}) {
+    const auto [end, failure] = std::from_chars(next, spelling.end(), *size);
+    const bool is_last = size == &tile.k;
+    if (failure != std::errc() || is_last != (end == spelling.end()) ||
+        (!is_last && *end != 'x' && *end != 'X')) {
+      fail("a tile is written MxNxK, as in 64x128x32; got '{}'", spelling);
+    }
+    next = is_last ? end : end + 1;
+  }
+  validate({.expect_tile = tile});
+  return tile;
+}
+
+int CheckReport::count(Severity severity) const {
+  return static_cast<int>(
+      std::count_if(diagnostics.begin(), diagnostics.end(),
+                    [&](const Diagnostic& diagnostic) { return diagnostic.severity == severity; }));
+}
+
+CheckReport check(std::string_view ptx, const CheckOptions& options) {
+  validate(options);
+  ptx::ParseResult parsed = ptx::parse(ptx);
+  CheckReport report{.diagnostics = std::move(parsed.diagnostics)};
+  if (parsed.whole) judge(parsed.module, options, report);
+  finish(report, options);
+  return report;
+}
+
+CheckReport check(const ptx::Module& module, const CheckOptions& options) {
+  validate(options);
+  CheckReport report;
+  judge(module, options, report);
+  finish(report, options);
+  const bool has_positions = module.version_position.line != 0;
+  return has_positions || report.diagnostics.empty() ? report : check(ptx::print(module), options);
+}
+
+}  // namespace warploom
