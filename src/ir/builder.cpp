@@ -1,5 +1,6 @@
 #include "ir/builder.hpp"
 
+#include <bit>
 #include <utility>
 
 #include "formats/codec.hpp"
@@ -71,6 +72,17 @@ Value min(Value x, Input y) { return binary(OpKind::min, x, y); }
 Value max(Value x, Input y) { return binary(OpKind::max, x, y); }
 Value mul_high(Value x, Input y) { return binary(OpKind::mul_high, x, y); }
 
+Value operator-(Value x) { return x.builder().append(OpKind::negate, x.type(), {x}); }
+Value abs(Value x) { return x.builder().append(OpKind::abs, x.type(), {x}); }
+Value fma(Value x, Value y, Value addend) {
+  return x.builder().append(OpKind::fma, x.type(), {x, y, addend});
+}
+Value approximate_exp2(Value x) { return x.builder().append(OpKind::approximate_exp2, x.type(), {x}); }
+Value approximate_reciprocal(Value x) {
+  return x.builder().append(OpKind::approximate_reciprocal, x.type(), {x});
+}
+Value approximate_div(Value x, Value y) { return binary(OpKind::approximate_div, x, y); }
+
 Value select(Value condition, Value if_true, Input if_false) {
   Builder& b = condition.builder();
   return b.append(OpKind::select, if_true.type(),
@@ -99,6 +111,10 @@ Value load(Value local) { return load(local, local.type().pointee()); }
 
 Value load(Value address, Type type) {
   return address.builder().append(OpKind::load, std::move(type), {address});
+}
+
+Value load_if(Value condition, Value address, Type type) {
+  return address.builder().append(OpKind::load_if, std::move(type), {address, condition});
 }
 
 void store(Value pointer, Input value) {
@@ -143,6 +159,8 @@ Value Builder::constant(Scalar scalar, int64_t number) {
     number = static_cast<int64_t>(encode(element_of(scalar), static_cast<double>(number)));
   return append(constant_op(scalar, number));
 }
+
+Value Builder::f32(float number) { return append(constant_op(Scalar::f32, std::bit_cast<uint32_t>(number))); }
 
 Value Builder::array(std::span<const Value> scalars) {
   if (scalars.empty()) fail("an array has at least one scalar");

@@ -65,11 +65,20 @@ Value operator==(Value x, Input y);
 Value operator!=(Value x, Input y);
 Value operator<(Value x, Input y);
 Value operator<=(Value x, Input y);
+/// Of f32 values, NaN if either is. Likewise max.
 Value min(Value x, Input y);
 Value max(Value x, Input y);
 /// The upper 32 bits of the product.
 Value mul_high(Value x, Input y);
 Value select(Value condition, Value if_true, Input if_false);
+Value operator-(Value x);
+Value abs(Value x);
+Value fma(Value x, Value y, Value addend);
+/// Within 2 units in the last place. These two take subnormal inputs and results for zero.
+Value approximate_exp2(Value x);
+Value approximate_reciprocal(Value x);
+/// Within 2 units in the last place, and inline: the exact quotient is a call, which serialises wgmma.
+Value approximate_div(Value x, Value y);
 /// Two f32 values, rounded to a 16-bit `element`, in one register.
 Value pack(Element element, Value low, Value high);
 
@@ -84,6 +93,8 @@ Value in_block(Value shared, Input rank);
 Value load(Value local);
 /// A scalar, or an array in one vector access.
 Value load(Value address, Type type);
+/// From device memory; zeros, and no access, unless `condition` holds.
+Value load_if(Value condition, Value address, Type type);
 void store(Value pointer, Input value);
 
 /// Appends ops to a kernel. It checks next to nothing: `verify` does that.
@@ -103,6 +114,7 @@ class Builder {
   Value special(Special which);
   /// `number` converted to `scalar`.
   Value constant(Scalar scalar, int64_t number);
+  Value f32(float number);
   Value u32(Input input) { return input.get(*this, Scalar::u32); }
   Value array(std::span<const Value> scalars);
   Value array(std::initializer_list<Value> scalars) {

@@ -12,6 +12,10 @@ void effect(OpKind kind, std::initializer_list<Value> operands, int64_t attribut
 }  // namespace
 
 Value elect(Builder& b) { return b.append(OpKind::elect, Scalar::pred, {}); }
+Value shuffle_xor(Value value, int lanes) {
+  return value.builder().append(OpKind::shuffle_xor, value.type(), {value}, {lanes});
+}
+void prefetch(Value global) { effect(OpKind::prefetch, {global}); }
 void warp_barrier(Builder& b) { effect(b, OpKind::warp_barrier); }
 void named_barrier(Value id, int threads) { effect(OpKind::named_barrier, {id}, threads); }
 void block_barrier(Builder& b) { effect(b, OpKind::block_barrier); }
@@ -30,8 +34,12 @@ void mbarrier_expect(Value barrier, Input bytes) {
   effect(OpKind::mbarrier_expect, {barrier, barrier.builder().u32(bytes)});
 }
 
-void mbarrier_wait(Value barrier, Input parity) {
-  effect(OpKind::mbarrier_wait, {barrier, barrier.builder().u32(parity)});
+void mbarrier_wait(Value barrier, Input parity, Scope scope) {
+  effect(OpKind::mbarrier_wait, {barrier, barrier.builder().u32(parity)}, scope > Scope::block ? 1 : 0);
+}
+
+void store_async(Value cluster, Value registers, Value barrier) {
+  effect(OpKind::store_async, {cluster, registers, barrier});
 }
 
 void copy_async(Value shared, Value global, Input valid_bytes, int bytes) {

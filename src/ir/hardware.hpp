@@ -7,6 +7,8 @@ namespace warploom::ir {
 
 /// True in one lane of the warp, the same each time.
 Value elect(Builder& b);
+/// The value of the lane whose index differs in the bits of `lanes`.
+Value shuffle_xor(Value value, int lanes);
 void warp_barrier(Builder& b);
 /// Waits for `threads` threads at the barrier `id`, from 1 to 15.
 void named_barrier(Value id, int threads);
@@ -21,6 +23,9 @@ void grid_wait(Builder& b);
 /// Lets the next kernel start, as far as its own `grid_wait`.
 void grid_release(Builder& b);
 
+/// Brings the line at that address into L2.
+void prefetch(Value global);
+
 void grow_registers(Builder& b, int to);
 void shrink_registers(Builder& b, int to);
 
@@ -34,7 +39,10 @@ void mbarrier_arrive(Value barrier);
 /// Arrives, and makes the phase wait for `bytes` more of copies.
 void mbarrier_expect(Value barrier, Input bytes);
 /// Waits for the end of the phase of that parity. On a new barrier, parity 1 has ended.
-void mbarrier_wait(Value barrier, Input parity);
+/// What other blocks stored before the end is seen only with `Scope::cluster`.
+void mbarrier_wait(Value barrier, Input parity, Scope scope = Scope::block);
+/// Stores 2 or 4 registers in a block of the cluster, and counts their bytes on that block's barrier.
+void store_async(Value cluster, Value registers, Value barrier);
 
 /// Copies the first `valid_bytes` of `bytes` (4, 8 or 16), and fills the rest with zeros.
 void copy_async(Value shared, Value global, Input valid_bytes, int bytes);

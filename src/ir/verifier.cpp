@@ -148,7 +148,13 @@ class Verifier {
         expect_type(Type::pointer(op.type.space), Type::pointer(operand(op, 0).space), "the result");
         if (bits(operand(op, 1).scalar) == (op.type.space == Space::global ? 64 : 32)) return;
         fail("global pointers take 64-bit offsets and others 32-bit ones, got {}", to_string(operand(op, 1)));
-      case OpKind::load: return check_access(operand(op, 0), op.type);
+      case OpKind::load:
+      case OpKind::load_if: return check_access(operand(op, 0), op.type);
+      case OpKind::store_async:
+        if (bits(operand(op, 1).scalar) == 32 && (operand(op, 1).length == 2 || operand(op, 1).length == 4))
+          return;
+        fail("stores 2 or 4 registers of 32 bits, got {}", to_string(operand(op, 1)));
+      case OpKind::shuffle_xor: return expect_between(op.attribute(0), 0, warp_size - 1, 1, "lanes");
       case OpKind::store: return check_access(operand(op, 0), operand(op, 1));
       case OpKind::named_barrier: return expect_between(op.attribute(0), 32, kernel_.threads, 32, "threads");
       case OpKind::grow_registers:

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "ir/op.hpp"
+#include "problem/program.hpp"
 #include "target/mma.hpp"
 #include "warploom/device.hpp"
 
@@ -22,8 +25,41 @@ struct MatrixConfig {
   bool column_major = false;
   Transfer transfer = Transfer::tma;
   ir::Eviction eviction = ir::Eviction::normal;
+};
 
-  bool operator==(const MatrixConfig&) const = default;
+struct InputConfig {
+  Element element = Element::bf16;
+  bool varies_by_row = true;
+  bool varies_by_column = true;
+  bool in_pairs = false;  ///< Each two neighbours of a row are one aligned access.
+};
+
+struct OutputConfig {
+  int step = 0;
+  MatrixConfig matrix;
+  /// The output holds partial results, which a fold finishes. Never `mean`: the fold divides.
+  Reduction reduction = Reduction::none;
+  bool keeps_rows = true;
+};
+
+/// A `Program` without its addresses, strides and values.
+struct EpilogueConfig {
+  int halves = 1;  ///< With 2, B is two matrices, and each output element has a sum of each.
+  std::vector<Step> steps;
+  std::vector<InputConfig> inputs;
+  int scalars = 0;
+  std::vector<OutputConfig> outputs;
+
+  /// Whether it only writes sums.
+  bool is_plain() const;
+  int widest_output_bytes() const;
+};
+
+/// What of a tile waits in registers, to leave during the next tile's steps.
+enum class Deferral : uint8_t {
+  none,
+  outputs,  ///< The rounded results, which take the fewest registers.
+  sums,     ///< The sums themselves, so that the epilogue's loads and arithmetic are hidden too.
 };
 
 /// How many there are along each of the three dimensions.
@@ -41,14 +77,13 @@ struct MatmulConfig {
   MmaFamily family = MmaFamily::warpgroup;
   MatrixConfig a;
   MatrixConfig b;
-  MatrixConfig d;
-  MmaShape tile;  ///< What a block computes in one step.
-  Split groups;   ///< Over the tile's m and n.
+  std::shared_ptr<const EpilogueConfig> epilogue;  ///< Shared by the hundreds of candidates of a problem.
+  MmaShape tile;                                   ///< What a block multiplies in one step.
+  Split groups;                                    ///< Over the tile's m and n.
   Split cluster;  ///< Blocks along m and n share their loads. Blocks along k add their sums.
   int stages = 0;
   int staging_slots = 1;  ///< The chunks of output that each group can have on their way out.
-  bool defers_store =
-      false;  ///< A tile's output waits in registers, and leaves during the next tile's steps.
+  Deferral deferral = Deferral::none;
   int resident_blocks = 1;
 
   int group_threads() const { return family == MmaFamily::warp ? warp_size : warpgroup_size; }
@@ -57,24 +92,29 @@ struct MatmulConfig {
   int band_rows() const { return family == MmaFamily::warp ? 16 : 64; }
   int band_columns() const { return tile.n / groups.n; }
   int bands() const { return tile.m / groups.m / band_rows(); }
+  /// The columns of output that a tile gives, and that a band does.
+  int tile_width() const { return tile.n / epilogue->halves; }
+  int band_width() const { return band_columns() / epilogue->halves; }
   int stage_bytes() const { return (tile.m * bits(a.element) + tile.n * bits(b.element)) * tile.k / 8; }
-
-  bool operator==(const MatmulConfig&) const = default;
 };
 
 /// The pre-pass that copies 16-bit matrices of any strides into aligned lines.
 struct RepackConfig {
   int matrices = 1;
+};
 
-  bool operator==(const RepackConfig&) const = default;
+/// The post-pass that combines partial results, and runs an epilogue without reductions on the totals.
+struct FoldConfig {
+  Reduction combine = Reduction::sum;
+  std::shared_ptr<const EpilogueConfig> epilogue;
 };
 
 /// Everything that a kernel's PTX depends on. Sizes, strides and addresses are launch arguments.
 struct KernelConfig {
   Arch arch;
-  std::variant<MatmulConfig, RepackConfig> kind;
+  std::variant<MatmulConfig, RepackConfig, FoldConfig> kind;
 
-  bool operator==(const KernelConfig&) const = default;
+  bool operator==(const KernelConfig& other) const;
 };
 
 /// The entry's name: an identifier that differs between any two configurations.

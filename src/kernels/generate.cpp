@@ -4,6 +4,7 @@
 #include "ir/passes/passes.hpp"
 #include "ir/printer.hpp"
 #include "ir/verifier.hpp"
+#include "kernels/fold.hpp"
 #include "kernels/matmul.hpp"
 #include "kernels/repack.hpp"
 #include "support/fail.hpp"

@@ -1,8 +1,8 @@
 #include "kernels/matmul.hpp"
 
 #include "ir/hardware.hpp"
-#include "kernels/parts/pipeline.hpp"
-#include "kernels/parts/writer.hpp"
+#include "kernels/parts/epilogue.hpp"
+#include "kernels/parts/loader.hpp"
 #include "support/fail.hpp"
 #include "support/integers.hpp"
 
@@ -20,11 +20,14 @@ int threads_of(const MatmulConfig& config) {
 
 NamedArguments arguments_of(const MatmulConfig& config, const Job& job, const LaunchTuning& tuning) {
   NamedArguments arguments;
-  Loader::add_arguments(arguments, config, Side::a, job.a, tuning.l2_promotion_bytes);
-  Loader::add_arguments(arguments, config, Side::b, job.b, tuning.l2_promotion_bytes);
-  Writer::add_arguments(arguments, config, job.d);
+  for (const Source source : sources_of(config)) {
+    const BufferMatrix& matrix = source.side == Source::Side::a ? job.a : job.b[source.half];
+    Loader::add_arguments(arguments, config, source, matrix, tuning.l2_promotion_bytes);
+  }
+  Epilogue::add_arguments(arguments, config, job.epilogue, tuning.pace);
   Scheduler::add_arguments(arguments, config, job, tuning.order);
-  if (is_specialised(config)) arguments.add_count("prefetch_steps", tuning.prefetch_steps);
+  if (is_specialised(config))
+    tuning.overlap.add_arguments(arguments, Scheduler::steps(config, job.k(), job.parts));
   return arguments;
 }
 
@@ -33,7 +36,8 @@ NamedArguments arguments_of(const MatmulConfig& config, const Job& job, const La
 Arch arch_of(const MatmulConfig& config) { return is_specialised(config) ? sm_90a : sm_80; }
 
 int shared_bytes(const MatmulConfig& config) {
-  const int barriers = is_specialised(config) ? 2 * config.stages * ir::mbarrier_bytes : 0;
+  const int barriers =
+      is_specialised(config) ? (2 * config.stages + ClusterSum::barriers) * ir::mbarrier_bytes : 0;
   return round_up(config.stages * config.stage_bytes() + barriers, 1024) +
          config.groups.count() * config.staging_slots * Writer::slot_bytes(config);
 }
@@ -42,7 +46,9 @@ ir::Kernel build_kernel(const KernelConfig& kernel, const MatmulConfig& config) 
   ir::Builder builder(name(kernel), kernel.arch, threads_of(config));
   builder.kernel().blocks_per_cluster = config.cluster.count();
   builder.kernel().blocks_per_multiprocessor = config.resident_blocks;
-  const Parameters parameters(builder, arguments_of(config, {}, {}));
+  const Job any{.b = std::vector<BufferMatrix>(config.epilogue->halves),
+                .epilogue = EpilogueJob::placeholder(*config.epilogue)};
+  const Parameters parameters(builder, arguments_of(config, any, {}));
   (is_specialised(config) ? build_specialised_pipeline : build_multistage_pipeline)(parameters, config);
   ensure(builder.kernel().shared_bytes == shared_bytes(config),
          "a launch has the shared memory that its kernel uses");

@@ -2,6 +2,7 @@
 
 #include "ir/kernel.hpp"
 #include "kernels/job.hpp"
+#include "kernels/parts/pipeline.hpp"
 #include "kernels/parts/scheduler.hpp"
 
 // The matmul skeleton: a scheduler, a pipeline, a loader for each operand, a multiplier and an epilogue.
@@ -11,7 +12,8 @@ namespace warploom::kernels {
 struct LaunchTuning {
   int64_t clusters = 1;
   TileOrder order;
-  int prefetch_steps = 0;  ///< Brought into L2 while the kernel before is still running.
+  Overlap overlap;
+  int pace = 2;  ///< See `Epilogue`.
   int l2_promotion_bytes = 0;
 };
 

@@ -8,6 +8,8 @@ namespace {
 
 ir::Type type_of(const Argument& argument) {
   if (std::holds_alternative<int32_t>(argument)) return ir::Scalar::u32;
+  if (std::holds_alternative<float>(argument) || std::holds_alternative<LaunchScalar>(argument))
+    return ir::Scalar::f32;
   if (std::holds_alternative<int64_t>(argument)) return ir::Scalar::i64;
   return ir::Type::pointer(std::holds_alternative<Address>(argument) ? ir::Space::global
                                                                      : ir::Space::tensor_map);

@@ -22,73 +22,67 @@ void require_path(const Problem& problem, const Device& device) {
   }
 }
 
-/// The best `count` candidates in order, and then those of the portable kernel, which needs no workspace.
-std::vector<Candidate> shortlist(const Problem& problem, const Device& device, const PlanLimits&,
-                                 size_t count) {
-  std::vector<Candidate> all = enumerate_candidates(problem, device);
-  if (all.empty()) fail<LimitError>("an output of {} x {} has more than 2^31 tiles", problem.m, problem.n);
-  const auto rest = all.begin() + static_cast<ptrdiff_t>(std::min(count, all.size()));
-  std::ranges::partial_sort(all, rest, {}, &Candidate::seconds);
-  all.erase(
-      std::remove_if(rest, all.end(), [](const Candidate& c) { return c.config.family != MmaFamily::warp; }),
-      all.end());
-  std::ranges::stable_sort(all, {}, &Candidate::seconds);
-  return all;
+std::vector<Candidate> candidates_of(const Problem& problem, const Job& job, const Device& device,
+                                     const PlanLimits& limits) {
+  require_path(problem, device);
+  std::vector<Candidate> candidates = enumerate_candidates(job, device, limits);
+  if (candidates.empty())
+    fail<LimitError>("{} outputs of {} x {} have more than 2^31 tiles", problem.batch, problem.m, problem.n);
+  return candidates;
 }
 
-std::string describe(const MatrixConfig& matrix, std::string_view rows, std::string_view columns) {
-  constexpr std::array transfers{"TMA", "cp.async", "threads"};
-  return fmt::format("{}, {}-major, by {}", name(matrix.element), matrix.column_major ? rows : columns,
-                     transfers.at(static_cast<size_t>(matrix.transfer)));
-}
+/// The best `count` plans that keep to the limits, in order; and with `portable`, the mma.sync kernel's too.
+std::vector<Plan> shortlist(const Problem& problem, const Device& device, const PlanLimits& limits,
+                            size_t count, bool portable) {
+  const Job job = Job::from(problem);
+  const std::vector<Candidate> candidates = candidates_of(problem, job, device, limits);
+  std::vector<std::pair<double, size_t>> order;
+  for (size_t index = 0; index < candidates.size(); ++index)
+    order.emplace_back(candidates[index].seconds, index);
+  std::ranges::sort(order);
 
-std::string describe(const MatmulConfig& c) {
-  const bool is_warp = c.family == MmaFamily::warp;
-  std::string text = fmt::format("  tile      {} x {} x {} on {} {} of {}, {} stages\n", c.tile.m, c.tile.n,
-                                 c.tile.k, c.groups.count(), is_warp ? "warps" : "warpgroups",
-                                 is_warp ? "mma.sync" : "wgmma", c.stages);
-  if (c.cluster.m * c.cluster.n > 1)
-    text += fmt::format("  cluster   {} x {} tiles share their loads\n", c.cluster.m, c.cluster.n);
-  if (c.cluster.k > 1) text += fmt::format("  split     K over {} blocks of a cluster\n", c.cluster.k);
-  return text + fmt::format("  operands  {}; {}\n  output    {}{}\n", describe(c.a, "M", "K"),
-                            describe(c.b, "N", "K"), describe(c.d, "M", "N"),
-                            c.defers_store ? ", during the next tile" : "");
-}
-
-std::string describe(const RepackConfig& config) {
-  return fmt::format("  copies    {} into aligned lines in the workspace\n",
-                     config.matrices > 1 ? "both operands" : "one operand");
+  std::vector<Plan> plans;
+  int64_t least_workspace = INT64_MAX;
+  for (const auto& [seconds, index] : order) {
+    if (plans.size() >= count && !(portable && candidates[index].route.family == MmaFamily::warp)) continue;
+    Plan plan = make_plan(job, device, candidates[index]);
+    least_workspace = std::min(least_workspace, plan.workspace_bytes);
+    if (plan.workspace_bytes <= limits.workspace_bytes) plans.push_back(std::move(plan));
+  }
+  if (plans.empty()) {
+    fail<LimitError>("the epilogue's reductions need {} bytes of workspace, and the cap is {}",
+                     least_workspace, limits.workspace_bytes);
+  }
+  return plans;
 }
 
 }  // namespace
 
 std::vector<Plan> rank_plans(const Problem& problem, const Device& device, const PlanLimits& limits) {
-  require_path(problem, device);
-  if (problem.m == 0 || problem.n == 0) return {Plan{}};
   constexpr size_t worth_timing = 12;
-  std::vector<Plan> plans;
-  for (const Candidate& candidate : shortlist(problem, device, limits, worth_timing))
-    plans.push_back(make_plan(problem, candidate));
-  return plans;
+  return shortlist(problem, device, limits, worth_timing, true);
 }
 
 Plan best_plan(const Problem& problem, const Device& device, const PlanLimits& limits) {
-  require_path(problem, device);
-  return problem.m == 0 || problem.n == 0 ? Plan{}
-                                          : make_plan(problem, shortlist(problem, device, limits, 1)[0]);
+  return std::move(shortlist(problem, device, limits, 1, false)[0]);
 }
 
-std::string describe(const Plan& plan) {
-  if (plan.launches.empty()) return "no launch: the output is empty\n";
-  std::string text;
-  for (const Launch& launch : plan.launches) {
-    text += fmt::format("kernel      {}\n", name(launch.kernel));
-    text += std::visit([](const auto& kind) { return describe(kind); }, launch.kernel.kind);
-    text += fmt::format("  grid      {} blocks of {} threads, {} bytes of shared memory each\n",
-                        launch.shape.grid.count(), launch.shape.block.count(), launch.shape.shared_bytes);
+std::optional<Plan> find_plan(const Problem& problem, const Device& device, const PlanLimits& limits,
+                              std::string_view choice) {
+  const Job job = Job::from(problem);
+  for (const Candidate& candidate : candidates_of(problem, job, device, limits)) {
+    if (choice_of(candidate) != choice) continue;
+    Plan plan = make_plan(job, device, candidate);
+    if (plan.workspace_bytes <= limits.workspace_bytes) return plan;
   }
-  return text + fmt::format("workspace   {} bytes\nestimate    {:.1f} us\n", plan.workspace_bytes,
-                            plan.estimated_seconds * 1e6);
+  return std::nullopt;
+}
+
+std::string explain_choice(const Problem& problem, const Device& device, const PlanLimits& limits) {
+  std::string text = "rivals\n";
+  for (const Plan& plan : shortlist(problem, device, limits, 4, true))
+    text += fmt::format("  {:9.1f} us  {}\n", plan.estimated_seconds * 1e6, plan.choice);
+  return text;
 }
 
 }  // namespace warploom::kernels

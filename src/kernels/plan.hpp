@@ -26,7 +26,12 @@ struct TensorMapArgument {
   TensorMap map;
 };
 
-using Argument = std::variant<int32_t, int64_t, Address, TensorMapArgument>;
+/// An f32 that the caller gives at each launch.
+struct LaunchScalar {
+  int index = 0;
+};
+
+using Argument = std::variant<int32_t, int64_t, float, LaunchScalar, Address, TensorMapArgument>;
 
 struct Launch {
   KernelConfig kernel;

@@ -12,13 +12,13 @@ using ir::Value;
 
 namespace {
 
+// A warp copies one cache line of each of a few lines of the matrix, two elements a lane.
 constexpr int element_bytes = 2;
-constexpr int threads = 256;
-constexpr int run = 4;  ///< The elements of one store.
-constexpr int runs_per_thread = 4;
-constexpr int runs_per_block = threads * runs_per_thread;
+constexpr int piece_columns = 2 * warp_size;
+constexpr int piece_rows = 8;
+constexpr int warps = 8;
 
-std::string name_of(int matrix) { return matrix == 0 ? "x" : "y"; }
+std::string name_of(int matrix) { return "x" + std::to_string(matrix); }
 
 /// Gives each matrix its share of the grid, and returns the grid's size.
 int64_t add_arguments(NamedArguments& arguments, std::span<const Repack> repacks) {
@@ -26,71 +26,66 @@ int64_t add_arguments(NamedArguments& arguments, std::span<const Repack> repacks
   for (int index = 0; index < std::ssize(repacks); ++index) {
     const Repack& repack = repacks[index];
     const std::string name = name_of(index);
-    const bool column_major = repack.copy.format.column_stride != 1;
+    const bool column_major = repack.source.has_nearer_rows();
     const BufferMatrix source = column_major ? repack.source.transposed() : repack.source;
-    const int64_t runs_per_line =
-        std::max(repack.copy.format.row_stride, repack.copy.format.column_stride) / run;
+    const int64_t across = ceil_div(source.columns, piece_columns);
+    const int64_t pieces = across * ceil_div(source.rows, piece_rows);
     StridedMatrix::add_arguments(arguments, name, source);
-    arguments.add(name + "_copy", repack.copy.address);
-    Divisor::add_arguments(arguments, name + "_line", runs_per_line);
-    arguments.add_count(name + "_begin", blocks);
-    blocks += ceil_div(source.rows * runs_per_line, runs_per_block);
-    arguments.add_count(name + "_end", blocks);
+    StridedMatrix::add_arguments(arguments, name + "_copy",
+                                 column_major ? repack.copy.transposed() : repack.copy);
+    Divisor::add_arguments(arguments, name + "_across", across);
+    Divisor::add_arguments(arguments, name + "_pieces", pieces);
+    arguments.add_count(name + "_begin", blocks * warps);
+    arguments.add_count(name + "_count", pieces * source.batch);
+    blocks += ceil_div(pieces * source.batch, warps);
   }
   return blocks;
 }
 
-void copy_block(const Parameters& parameters, const std::string& name, Value block) {
+void copy_piece(const Parameters& parameters, const std::string& name, Value piece) {
   ir::Builder& b = parameters.builder();
   const StridedMatrix source(parameters, name);
-  const Divisor line(parameters, name + "_line");
-  const Value first = block * runs_per_block + b.special(ir::Special::thread);
-  const Value runs = b.local(ir::Type::local(ir::Type::array(ir::Scalar::u16, runs_per_thread * run)));
-  const auto position_of = [&](Value index) {
-    const auto [row, in_row] = line.divide(first + index * threads);
-    return ir::Position{row, in_row * run};
-  };
-  // The padding repeats a line's last element. TMA never reads it.
-  b.unrolled(runs_per_thread * run, [&](Value index) {
-    ir::Position position = position_of(index / run);
-    position.column = position.column + index % run;
-    store(part(runs, index), load(source.address(source.clamp(position)), ir::Scalar::u16));
-  });
-  b.unrolled(runs_per_thread, [&](Value index) {
-    const Value bytes = (first + index * threads).to(ir::Scalar::i64) * (run * element_bytes);
-    b.when(source.contains(position_of(index)),
-           [&] { store(parameters[name + "_copy"] + bytes, load(part(runs, index * run, run))); });
-  });
+  StridedMatrix copy(parameters, name + "_copy");
+  copy.assume_contiguous_rows(Element::bf16);
+  const auto [batch, in_matrix] = Divisor(parameters, name + "_pieces").divide(piece);
+  const auto [down, across] = Divisor(parameters, name + "_across").divide(in_matrix);
+  const Place own{batch, {down * piece_rows, across * piece_columns + b.special(ir::Special::lane) * 2}};
+
+  std::vector<Value> pairs;
+  for (int row = 0; row < piece_rows; ++row) {
+    const Value left = source.load(own, {row, 0}, ir::Scalar::u16);
+    pairs.push_back(b.array({left, source.load(own, {row, 1}, ir::Scalar::u16)}));
+  }
+  for (int row = 0; row < piece_rows; ++row) copy.store(own, {row, 0}, pairs[row]);
 }
 
 }  // namespace
 
-Repack repack_of(const BufferMatrix& source, int64_t workspace_offset) {
-  const MatrixFormat& format = source.format;
+Repack::Repack(const BufferMatrix& source, Workspace& workspace) : source(source) {
   const bool column_major = source.has_nearer_rows();
+  const BufferMatrix lines = column_major ? source.transposed() : source;
   // Whole cache lines, so that no box of TMA straddles two.
-  const int64_t pitch = round_up(column_major ? source.rows : source.columns, 128 / element_bytes);
-  BufferMatrix copy = source;
-  copy.address = {Buffer::workspace, workspace_offset};
-  copy.format =
-      column_major ? warploom::column_major(format.element, pitch) : row_major(format.element, pitch);
-  return {source, copy, round_up((column_major ? source.columns : source.rows) * pitch * element_bytes, 256)};
+  copy = workspace.place(source.format.element, source.batch, lines.rows, lines.columns,
+                         piece_columns * element_bytes);
+  if (column_major) copy = copy.transposed();
 }
 
+int64_t Repack::bytes() const { return copy.batch * copy.format.batch_stride * element_bytes; }
+
 ir::Kernel build_kernel(const KernelConfig& kernel, const RepackConfig& config) {
-  ir::Builder b(name(kernel), kernel.arch, threads);
+  ir::Builder b(name(kernel), kernel.arch, warps * warp_size);
   b.kernel().blocks_per_multiprocessor = 6;
   NamedArguments arguments;
-  add_arguments(arguments, std::vector(config.matrices, repack_of({}, 0)));
+  Workspace unused;
+  add_arguments(arguments, std::vector(config.matrices, Repack({}, unused)));
   const Parameters parameters(b, arguments);
-  const Value block = b.special(ir::Special::block);
+  const Value warp = b.special(ir::Special::block) * warps + b.special(ir::Special::warp);
   grid_release(b);
   grid_wait(b);
   for (int index = 0; index < config.matrices; ++index) {
     const std::string name = name_of(index);
-    const Value begin = parameters[name + "_begin"];
-    b.when((begin <= block) & (block < parameters[name + "_end"]),
-           [&] { copy_block(parameters, name, block - begin); });
+    const Value piece = warp - parameters[name + "_begin"];
+    b.when(piece < parameters[name + "_count"], [&] { copy_piece(parameters, name, piece); });
   }
   return std::move(b).finish();
 }
@@ -99,7 +94,7 @@ Launch repack_launch(std::span<const Repack> repacks) {
   NamedArguments arguments;
   const int64_t blocks = add_arguments(arguments, repacks);
   return {.kernel = {sm_90a, RepackConfig{static_cast<int>(repacks.size())}},
-          .shape = {.grid = {static_cast<uint32_t>(blocks)}, .block = {threads}},
+          .shape = {.grid = {static_cast<uint32_t>(blocks)}, .block = {warps * warp_size}},
           .overlaps_predecessor = true,
           .arguments = std::move(arguments.values)};
 }

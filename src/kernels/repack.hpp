@@ -12,11 +12,12 @@ namespace warploom::kernels {
 struct Repack {
   BufferMatrix source;
   BufferMatrix copy;
-  int64_t bytes;  ///< Of the workspace; a multiple of 256.
-};
 
-/// Places a copy at `workspace_offset`, with its lines along the source's smaller stride.
-Repack repack_of(const BufferMatrix& source, int64_t workspace_offset);
+  /// The copy has its lines along the source's smaller stride.
+  Repack(const BufferMatrix& source, Workspace& workspace);
+
+  int64_t bytes() const;
+};
 
 /// The most that one matrix of a launch may have.
 inline constexpr int64_t most_repack_bytes = int64_t{1} << 33;

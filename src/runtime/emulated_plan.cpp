@@ -74,6 +74,8 @@ class Buffers {
   static Argument convert(Integer value) {
     return Scalar{.bytes = sizeof value, .bits = static_cast<std::make_unsigned_t<Integer>>(value)};
   }
+  static Argument convert(float value) { return convert(std::bit_cast<int32_t>(value)); }
+  static Argument convert(kernels::LaunchScalar /*scalar*/) { bug("no problem has scalars at launch"); }
   Argument convert(const kernels::Address& address) const { return pointer(address); }
   Argument convert(const kernels::TensorMapArgument& tensor) const {
     return TensorMapArgument{.base = pointer(tensor.address), .map = tensor.map};

@@ -39,6 +39,12 @@ bool lower_arithmetic(Emitter& out, Id id) {
     const ptx::Operand x = out.in_register(op.operands[0]);
     out.emit(mnemonic, {out.define(id), x, out[op.operands[1]]});
   };
+  const std::string_view keeps_nan = scalar == Scalar::f32 ? "NaN" : "";
+  const auto on_floats = [&](std::string_view mnemonic) {
+    std::vector operands{out.define(id)};
+    for (const Id operand : op.operands) operands.push_back(out[operand]);
+    out.emit({mnemonic, type}, operands);
+  };
   switch (op.kind) {
     case OpKind::constant: out.bind(id, immediate(scalar, op.attribute(0))); break;
     case OpKind::add: binary({"add", rounding, type}); break;
@@ -47,8 +53,14 @@ bool lower_arithmetic(Emitter& out, Id id) {
     case OpKind::mul_high: binary({"mul.hi", type}); break;
     case OpKind::div: binary({"div", rounding, type}); break;
     case OpKind::rem: binary({"rem", type}); break;
-    case OpKind::min: binary({"min", type}); break;
-    case OpKind::max: binary({"max", type}); break;
+    case OpKind::min: binary({"min", keeps_nan, type}); break;
+    case OpKind::max: binary({"max", keeps_nan, type}); break;
+    case OpKind::negate: on_floats("neg"); break;
+    case OpKind::abs: on_floats("abs"); break;
+    case OpKind::fma: on_floats("fma.rn"); break;
+    case OpKind::approximate_exp2: on_floats("ex2.approx.ftz"); break;
+    case OpKind::approximate_reciprocal: on_floats("rcp.approx.ftz"); break;
+    case OpKind::approximate_div: on_floats("div.full"); break;
     case OpKind::bit_and: binary({"and", ptx_bits(scalar)}); break;
     case OpKind::bit_or: binary({"or", ptx_bits(scalar)}); break;
     case OpKind::bit_xor: binary({"xor", ptx_bits(scalar)}); break;

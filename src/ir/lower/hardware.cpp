@@ -51,7 +51,7 @@ void lower_mbarrier_wait(Emitter& out, const Op& op) {
   const ptx::Name again = out.new_label();
   const ptx::Operand done = out.new_register(Scalar::pred);
   out.place(again);
-  out.emit({"mbarrier.try_wait.parity.shared::cta.b64"},
+  out.emit({"mbarrier.try_wait.parity", op.attribute(0) != 0 ? "acquire.cluster" : "", "shared::cta.b64"},
            {done, out.address(op.operands[0]), out[op.operands[1]]});
   out.guard_next(ptx::negated(done.name));
   out.emit({"bra"}, {ptx::named(again)});
@@ -70,6 +70,13 @@ bool lower_hardware(Emitter& out, Id id) {
                {out.module().group(ptx::Operand::Kind::pair, results), ptx::integer(all_lanes)});
       break;
     }
+    case OpKind::shuffle_xor: {
+      const ptx::Operand value = out.in_register(op.operands[0]);
+      out.emit({"shfl.sync.bfly.b32"},
+               {out.define(id), value, number, ptx::integer(warp_size - 1), ptx::integer(all_lanes)});
+      break;
+    }
+    case OpKind::prefetch: out.emit({"prefetch.global.L2"}, {address(0)}); break;
     case OpKind::warp_barrier: out.emit({"bar.warp.sync"}, {ptx::integer(all_lanes)}); break;
     case OpKind::named_barrier: out.emit({"bar.sync"}, {out[op.operands[0]], number}); break;
     case OpKind::block_barrier: out.emit({"bar.sync"}, {ptx::integer(0)}); break;
@@ -94,6 +101,11 @@ bool lower_hardware(Emitter& out, Id id) {
       out.emit({"mbarrier.arrive.expect_tx.shared::cta.b64"}, {ptx::sink(), address(0), out[op.operands[1]]});
       break;
     case OpKind::mbarrier_wait: lower_mbarrier_wait(out, op); break;
+    case OpKind::store_async:
+      out.emit({"st.async.weak.shared::cluster.mbarrier::complete_tx::bytes",
+                out.operands(op.operands[1]).size() == 2 ? "v2" : "v4", "b32"},
+               {address(0), out.vector(op.operands[1]), address(2)});
+      break;
 
     case OpKind::copy_async:
       // Only whole 16-byte copies can pass L1 by.

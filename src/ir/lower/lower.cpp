@@ -7,18 +7,28 @@
 #include "ir/passes/passes.hpp"
 #include "ir/uniformity.hpp"
 #include "ir/verifier.hpp"
+#include "ptx/isa/form.hpp"
 #include "support/fail.hpp"
 #include "support/integers.hpp"
 
 namespace warploom::ir {
 namespace {
 
-/// The lowest version that has every op of the table that the architecture has, so that old drivers take it.
-ptx::Version version_for(Arch arch) {
-  if (arch.number <= 80) return {7, 0};
-  if (arch.number <= 87) return {7, 4};
-  if (arch.number == 90) return {8, 0};
-  return ptx::newest_version;
+/// The lowest version that has the target and each instruction, so that old drivers take the module.
+ptx::Version least_version(const ptx::Module& module, Arch arch) {
+  const ptx::Target* target = ptx::find_target(arch);
+  if (target == nullptr) fail("PTX has no target {}", name(arch));
+  ptx::Version least = target->since;
+  for (const ptx::Mnemonic& mnemonic : module.mnemonics()) {
+    std::optional<ptx::Version> first;
+    for (const ptx::Form& form : ptx::decode(mnemonic)) {
+      if (form.needs.allows(arch))
+        first = std::min(first.value_or(ptx::newest_version), form.needs.version());
+    }
+    if (!first) fail("{} has no instruction {}", name(arch), mnemonic.text);
+    least = std::max(least, *first);
+  }
+  return least;
 }
 
 class Lowering {
@@ -34,13 +44,14 @@ class Lowering {
     });
     block(kernel_.body);
     out_.emit({"ret"});
+    out_.module().version = least_version(out_.module(), kernel_.arch);
     return std::move(out_).finish();
   }
 
  private:
   void declare_entry() {
     ptx::Module& module = out_.module();
-    module.version = version_for(kernel_.arch);
+
     module.targets = {{name(kernel_.arch)}};
     module.address_size = 64;
 

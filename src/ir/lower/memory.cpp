@@ -44,6 +44,12 @@ bool MemoryLowering::lower(Id id) {
       break;
     }
     case OpKind::load: load(id); break;
+    case OpKind::load_if:
+      out_.define(id);
+      for (const ptx::Operand& scalar : out_.operands(id))
+        out_.emit({"mov", ptx_bits(op.type.scalar)}, {scalar, ptx::integer(0)});
+      access(true, op.operands[0], op.type, out_.vector(id), out_.in_register(op.operands[1]));
+      break;
     case OpKind::store:
       if (is_in_registers(op.operands[0])) {
         move(out_.operands(op.operands[0]), out_.operands(op.operands[1]),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "ir/tiles.hpp"
@@ -8,21 +7,23 @@
 
 namespace warploom::kernels {
 
-/// Some columns of one band: the unit in which sums are reduced and written. A chunk's width is a power of
-/// two, and its row of output takes at most 128 bytes.
+/// Some columns of one band's output: the unit in which sums are exchanged, evaluated and written. A chunk's
+/// width is a power of two, and its row takes at most 128 bytes.
 struct Chunk {
   int band;
   int first_column;
   int columns;
 
-  // Each thread has 4 of the sums in each 8 columns.
-  int first_sum() const { return first_column / 2; }
-  int sums() const { return columns / 2; }
+  /// Each thread has 4 of the elements in each 8 columns.
+  int elements() const { return columns / 2; }
 };
 
+int widest_chunk(const MatmulConfig& config);
+int chunks_per_band(const MatmulConfig& config);
 std::vector<Chunk> chunks_of(const MatmulConfig& config);
 
-/// One group's f32 sums, in its threads' registers.
+/// One group's f32 sums, in its threads' registers. Where B has halves, a band has the sums of the first on
+/// its left and of the second on its right.
 class Accumulator {
  public:
   Accumulator(ir::Builder& builder, const MatmulConfig& config);
@@ -30,19 +31,16 @@ class Accumulator {
   /// A local that carries the band's layout.
   ir::Value band(int index) const { return bands_[index]; }
   const Layout& layout() const { return bands_[0].tile().layout; }
-  /// The group's index in the block, and where its first band lies in the tile.
+  /// The group's index in the block, and where its first band lies in the tile of output.
   ir::Value group() const { return group_; }
   ir::Position origin() const { return origin_; }
+  ir::Position origin(const Chunk& chunk) const {
+    return origin_ + Coordinate{chunk.band * config_.band_rows(), chunk.first_column};
+  }
 
   void clear() const;
-  /// This thread's sums of a chunk, in the layout's order.
+  /// This thread's sums of a chunk in the layout's order, one half after the other.
   std::vector<ir::Value> sums(const Chunk& chunk) const;
-
-  /// Adds up the sums of the cluster's blocks along k, in a fixed order. Each chunk's total goes to `consume`
-  /// in just one of them. `scratch` is shared memory for a tile of f32, which the block has no further use
-  /// for.
-  using Consumer = std::function<void(const Chunk& chunk, const std::vector<ir::Value>& sums)>;
-  void reduce_in_cluster(ir::Value scratch, const Consumer& consume) const;
 
  private:
   ir::Builder& builder_;
@@ -51,5 +49,8 @@ class Accumulator {
   ir::Position origin_;
   std::vector<ir::Value> bands_;
 };
+
+/// The scalars of an array.
+std::vector<ir::Value> scalars_of(ir::Value array);
 
 }  // namespace warploom::kernels

@@ -1,42 +1,55 @@
 #pragma once
 
+#include "kernels/parts/cluster_sum.hpp"
+#include "kernels/parts/expression.hpp"
 #include "kernels/parts/scheduler.hpp"
 #include "kernels/parts/writer.hpp"
 
 namespace warploom::kernels {
 
-/// Turns a group's finished sums into output.
+/// Turns a group's finished sums into output, a chunk at a time.
 ///
-/// Writing a tile takes as long as two or three steps, in which the tensor cores would idle. Where the
-/// registers allow, the epilogue therefore only rounds the sums into a second, half-sized set of registers,
-/// and writes those a chunk at a time while the next tile's instructions run.
+/// Writing a tile takes as long as two or three steps, and an activation more, in which the tensor cores
+/// would idle. Where the registers allow, the epilogue therefore only moves the tile into a second set of
+/// them, and works that off while the next tile's instructions run.
 class Epilogue {
  public:
+  /// `pace` is the quarters of a step between one group's turn at a deferred chunk and the next group's.
+  static void add_arguments(NamedArguments& arguments, const MatmulConfig& config, const EpilogueJob& job,
+                            int pace);
+  /// About how many registers a thread needs for it, beside the accumulator.
+  static int registers(const MatmulConfig& config);
+
   Epilogue(const Parameters& parameters, const MatmulConfig& config, const Scheduler& scheduler,
            const Accumulator& accumulator);
 
   void prepare() const { writer_.prepare(); }
-  /// Takes a tile's sums. `scratch` is the pipeline's shared memory.
-  void take(ir::Value tile, ir::Value scratch) const;
-  /// Does some of the deferred work, while a step's instructions run.
-  void overlap(ir::Value step) const;
+  /// Takes the accumulator's sums, or the cluster's totals of them.
+  void take(ir::Value tile) const;
+  void take(ir::Value tile, const ClusterSum& cluster) const;
+  /// Does some of the deferred work, while that step of that tile runs.
+  void overlap(ir::Value tile, ir::Value step) const;
   /// Ends the block's work.
   void finish() const;
 
  private:
-  std::vector<ir::Value> to_output(const std::vector<ir::Value>& sums) const;
+  /// Reduces the outputs that are reductions, and gives the registers of the others, one after another.
+  std::vector<ir::Value> evaluate(const Chunk& chunk, Place tile, const std::vector<ir::Value>& sums) const;
+  void write(const Chunk& chunk, Place tile, std::span<const ir::Value> registers, int chunks_before) const;
   void write_held(int index) const;
 
+  const Parameters& parameters_;
   ir::Builder& builder_;
   const MatmulConfig& config_;
   const Scheduler& scheduler_;
   const Accumulator& accumulator_;
+  Expression expression_;
   Writer writer_;
   std::vector<Chunk> chunks_;
 
   // Locals, for a deferred tile.
   std::vector<ir::Value> held_chunks_;
-  ir::Position held_origin_;
+  Place held_tile_;
   ir::Value steps_with_work_;
 };
 

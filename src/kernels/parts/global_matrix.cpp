@@ -5,27 +5,21 @@
 
 namespace warploom::kernels {
 
+using ir::Scalar;
 using ir::Value;
 
-bool has_aligned_lines(const BufferMatrix& view, bool column_major) {
-  if (column_major) return has_aligned_lines(view.transposed(), false);
-  const MatrixFormat& format = view.format;
-  if (format.alignment < 16 || (view.columns > 1 && format.column_stride != 1)) return false;
-  constexpr int64_t tma_stride_limit = int64_t{1} << 40;
-  const int64_t size = bytes(format.element);
-  return view.rows <= 1 ||
-         (format.row_stride >= view.columns && format.row_stride < tma_stride_limit / size &&
-          format.row_stride * size % 16 == 0);
-}
-
 void StridedMatrix::add_arguments(NamedArguments& arguments, const std::string& name,
-                                  const BufferMatrix& view) {
-  const int64_t size = bytes(view.format.element);
-  arguments.add(name + "_base", view.address);
-  arguments.add_count(name + "_rows", view.rows);
-  arguments.add_count(name + "_columns", view.columns);
-  arguments.add(name + "_row_bytes", view.rows > 1 ? view.format.row_stride * size : 0);
-  arguments.add(name + "_column_bytes", view.columns > 1 ? view.format.column_stride * size : 0);
+                                  const BufferMatrix& matrix) {
+  const MatrixFormat& format = matrix.format;
+  const auto step = [&](int64_t count, int64_t stride) {
+    return count > 1 ? stride * bytes(format.element) : 0;
+  };
+  arguments.add(name + "_base", matrix.address);
+  arguments.add_count(name + "_rows", matrix.rows);
+  arguments.add_count(name + "_columns", matrix.columns);
+  arguments.add(name + "_row_bytes", step(matrix.rows, format.row_stride));
+  arguments.add(name + "_column_bytes", step(matrix.columns, format.column_stride));
+  arguments.add(name + "_batch_bytes", step(matrix.batch, format.batch_stride));
 }
 
 StridedMatrix::StridedMatrix(const Parameters& parameters, const std::string& name)
@@ -33,11 +27,39 @@ StridedMatrix::StridedMatrix(const Parameters& parameters, const std::string& na
       rows_(parameters[name + "_rows"]),
       columns_(parameters[name + "_columns"]),
       row_bytes_(parameters[name + "_row_bytes"]),
-      column_bytes_(parameters[name + "_column_bytes"]) {}
+      column_bytes_(parameters[name + "_column_bytes"]),
+      batch_bytes_(parameters[name + "_batch_bytes"]) {}
 
-Value StridedMatrix::address(ir::Position position) const {
-  return base_ + position.row.to(ir::Scalar::i64) * row_bytes_ +
-         position.column.to(ir::Scalar::i64) * column_bytes_;
+void StridedMatrix::assume_contiguous_rows(Element element) {
+  column_bytes_ = base_.builder().constant(Scalar::i64, bytes(element));
+}
+
+Value StridedMatrix::address(Place place, Coordinate offset) const {
+  const Value start = base_ + place.batch.to(Scalar::i64) * batch_bytes_ +
+                      place.position.row.to(Scalar::i64) * row_bytes_ +
+                      place.position.column.to(Scalar::i64) * column_bytes_;
+  return start + row_bytes_ * offset.row + column_bytes_ * offset.column;
+}
+
+ir::Position StridedMatrix::remaining(ir::Position position) const {
+  return {(rows_ - position.row).as(Scalar::i32), (columns_ - position.column).as(Scalar::i32)};
+}
+
+Value StridedMatrix::contains(ir::Position position, Coordinate offset) const {
+  ir::Builder& b = base_.builder();
+  const ir::Position left = remaining(position);
+  return (b.constant(Scalar::i32, offset.row) < left.row) &
+         (b.constant(Scalar::i32, offset.column) < left.column);
+}
+
+Value StridedMatrix::load(Place place, Coordinate offset, const ir::Type& type) const {
+  const Value inside = contains(place.position, offset);
+  return load_if(inside, address(place, offset), type);
+}
+
+void StridedMatrix::store(Place place, Coordinate offset, Value value) const {
+  const Value target = address(place, offset);
+  base_.builder().when(contains(place.position, offset), [&] { ir::store(target, value); });
 }
 
 Layout coalesced_layout(const ir::Tile& tile, int threads, int run) {
@@ -50,29 +72,42 @@ Layout coalesced_layout(const ir::Tile& tile, int threads, int run) {
   return tile.column_major ? transposed(std::move(layout)) : layout;
 }
 
-void MappedMatrix::add_arguments(NamedArguments& arguments, const std::string& name, const BufferMatrix& view,
-                                 const ir::Tile& tile, int shares, int l2_promotion_bytes) {
-  const BufferMatrix lines = tile.column_major ? view.transposed() : view;
+void MappedMatrix::add_arguments(NamedArguments& arguments, const std::string& name,
+                                 const BufferMatrix& matrix, const ir::Tile& tile, int shares,
+                                 int l2_promotion_bytes) {
+  const BufferMatrix lines = tile.column_major ? matrix.transposed() : matrix;
   const int64_t size = bytes(tile.element);
-  // The stride of a single line is never used, but must be valid all the same.
-  const int64_t stride = lines.rows > 1 ? lines.format.row_stride * size : round_up(lines.columns * size, 16);
+  // The stride of a dimension of one is never used, but must be valid all the same.
+  const auto step = [&](int64_t count, int64_t stride) {
+    return static_cast<uint64_t>(count > 1 ? stride * size : round_up(lines.columns * size, 16));
+  };
   TensorMap map{
       .element = tile.element,
-      .dims = {static_cast<uint64_t>(lines.columns), static_cast<uint64_t>(lines.rows)},
-      .strides = {static_cast<uint64_t>(stride)},
-      .box = {static_cast<uint32_t>(tile.panel_width()), static_cast<uint32_t>(tile.lines() / shares)},
+      .dims = {static_cast<uint64_t>(lines.columns), static_cast<uint64_t>(lines.rows),
+               static_cast<uint64_t>(lines.batch)},
+      .strides = {step(lines.rows, lines.format.row_stride), step(lines.batch, lines.format.batch_stride)},
+      .box = {static_cast<uint32_t>(tile.panel_width()), static_cast<uint32_t>(tile.lines() / shares), 1},
       .swizzle_bytes = tile.swizzle_bytes() > 16 ? tile.swizzle_bytes() : 0,
       .l2_promotion_bytes = l2_promotion_bytes};
-  arguments.add(name, TensorMapArgument{view.address, std::move(map)});
+  arguments.add(name, TensorMapArgument{matrix.address, std::move(map)});
+  arguments.add_count(name + "_last", lines.batch - 1);
 }
 
-void MappedMatrix::for_each_box(ir::Position origin, ir::Input share,
+MappedMatrix::MappedMatrix(const Parameters& parameters, const std::string& name, ir::Tile tile, int shares)
+    : map_(parameters[name]),
+      last_batch_(parameters[name + "_last"]),
+      tile_(std::move(tile)),
+      shares_(shares) {}
+
+void MappedMatrix::for_each_box(Place origin, ir::Input share,
                                 const std::function<void(Value position, Value bytes)>& copy) const {
   ir::Builder& b = map_.builder();
-  if (tile_.column_major) std::swap(origin.row, origin.column);
+  auto [line, along] = origin.position;
+  if (tile_.column_major) std::swap(line, along);
+  const Value batch = min(origin.batch, last_batch_);  // A broadcast operand has just one matrix.
   const Value first_line = b.u32(share) * (tile_.lines() / shares_);
   for (int panel = 0; panel < tile_.panels(); ++panel) {
-    copy(b.array({origin.column + panel * tile_.panel_width(), origin.row + first_line}),
+    copy(b.array({along + panel * tile_.panel_width(), line + first_line, batch}),
          first_line * tile_.swizzle_bytes() + panel * tile_.panel_stride);
   }
 }

@@ -2,32 +2,40 @@
 
 #include <memory>
 
-#include "ir/tiles.hpp"
-#include "kernels/job.hpp"
-#include "kernels/parameters.hpp"
+#include "kernels/parts/global_matrix.hpp"
 
 namespace warploom::kernels {
 
-enum class Side : uint8_t { a, b };
+/// One of the matrices that a stage holds a tile of: A, B, or a half of B.
+struct Source {
+  enum class Side : uint8_t { a, b };
 
-/// One stage's tile of an operand in shared memory: rows are m or n, and columns are k.
-ir::Tile operand_tile(const MatmulConfig& config, Side side);
+  Side side = Side::a;
+  int half = 0;
+};
 
-/// Brings one operand's tiles into shared memory, with zeros for what lies outside the matrix.
+std::vector<Source> sources_of(const MatmulConfig& config);
+
+/// One stage's tile of an operand in shared memory: rows are m or n, and columns are k. B's halves lie one
+/// above the other.
+ir::Tile operand_tile(const MatmulConfig& config, Source::Side side);
+
+/// Brings one source's tiles into shared memory, with zeros for what lies outside the matrix.
 class Loader {
  public:
-  static void add_arguments(NamedArguments& arguments, const MatmulConfig& config, Side side,
-                            const BufferMatrix& view, int l2_promotion_bytes);
-  static std::unique_ptr<Loader> make(const Parameters& parameters, const MatmulConfig& config, Side side);
+  static void add_arguments(NamedArguments& arguments, const MatmulConfig& config, Source source,
+                            const BufferMatrix& matrix, int l2_promotion_bytes);
+  static std::unique_ptr<Loader> make(const Parameters& parameters, const MatmulConfig& config,
+                                      Source source);
   virtual ~Loader() = default;
 
   /// Warms what the first load will need. These two touch no data, so they may come before `grid_wait`.
   virtual void prepare() const {}
-  virtual void prefetch(ir::Position /*origin*/) const {}
+  virtual void prefetch(Place /*origin*/) const {}
 
   /// Starts to load the tile at `origin`. A TMA loader is called by one thread, and completes on `barrier`.
   /// Any other is called by the whole block, and completes with its next group of copies.
-  virtual void load(ir::Value tile, ir::Position origin, ir::Value barrier) const = 0;
+  virtual void load(ir::Value tile, Place origin, ir::Value barrier) const = 0;
 };
 
 }  // namespace warploom::kernels

@@ -82,7 +82,8 @@ class WarpMultiplier final : public Multiplier {
     const ir::Position origin{accumulator_.origin().column, builder_.u32(0)};
     std::vector<Value> fragments;
     for (int n = 0; n < config_.band_columns(); n += 2 * mma_.shape.n) {
-      const Value both = load_fragment(tile, pair, origin, {n, k}, 4);
+      const int row = n / config_.band_width() * config_.tile_width() + n % config_.band_width();
+      const Value both = load_fragment(tile, pair, origin, {row, k}, 4);
       fragments.push_back(builder_.array({both[0], both[1]}));
       fragments.push_back(builder_.array({both[2], both[3]}));
     }

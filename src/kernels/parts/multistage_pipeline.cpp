@@ -2,6 +2,7 @@
 #include "kernels/parts/epilogue.hpp"
 #include "kernels/parts/multiplier.hpp"
 #include "kernels/parts/pipeline.hpp"
+#include "kernels/parts/stages.hpp"
 
 namespace warploom::kernels {
 
@@ -17,22 +18,21 @@ void build_multistage_pipeline(const Parameters& parameters, const MatmulConfig&
   const int lead = config.stages - 1;
 
   scheduler.for_each_tile([&](Value tile) {
-    const ir::Position origin = scheduler.origin(tile);
+    const Work work = scheduler.work(tile);
     multiplier->begin_tile();
     // The loads run `lead` trips ahead. One loop for filling and draining keeps each part's code single.
     b.loop(0, scheduler.steps() + lead, 1, [&](Value trip) {
       copy_wait(b, lead - 1);
       block_barrier(b);
-      b.when(trip < scheduler.steps(),
-             [&] { stages.load(trip % config.stages, origin, scheduler.k_of(trip)); });
+      b.when(trip < scheduler.steps(), [&] { stages.load(trip % config.stages, work, trip); });
       copy_commit(b);
       b.when(b.u32(lead) <= trip, [&] {
         const Value step = trip - lead;
         const Value stage = step % config.stages;
-        multiplier->multiply(stages.tile(Side::a, stage), stages.tile(Side::b, stage), step);
+        multiplier->multiply(stages.a(stage), stages.b(stage), step);
       });
     });
-    epilogue.take(tile, stages.memory());
+    epilogue.take(tile);
   });
   epilogue.finish();
 }

@@ -2,7 +2,7 @@
 
 #include "ir/tiles.hpp"
 #include "kernels/job.hpp"
-#include "kernels/parameters.hpp"
+#include "kernels/parts/global_matrix.hpp"
 
 namespace warploom::kernels {
 
@@ -27,10 +27,20 @@ struct ClusterPlace {
   ClusterPlace(ir::Builder& builder, Split cluster);
 };
 
+/// One block's work on a tile. Its position can lie outside the output.
+struct Work {
+  Place output;
+  ir::Value operand_batch;
+  ir::Value first_k;
+};
+
 /// Deals the output's tiles to a persistent grid, and K to the blocks of a cluster.
 class Scheduler {
  public:
-  static int64_t cluster_tiles(const MatmulConfig& config, const Job& job);
+  /// Of one matrix of the batch, and one part of K.
+  static int64_t cluster_tiles(const MatmulConfig& config, int64_t m, int64_t n);
+  /// Every block takes as many. What lies past the end of K is loaded as zeros.
+  static int64_t steps(const MatmulConfig& config, int64_t k, int64_t parts);
   static void add_arguments(NamedArguments& arguments, const MatmulConfig& config, const Job& job,
                             TileOrder order);
 
@@ -39,20 +49,18 @@ class Scheduler {
   /// Calls `body` with the index of each tile of this block.
   void for_each_tile(const ir::Builder::LoopBody& body) const;
   ir::Value first_tile() const { return first_tile_; }
-  /// The first row and column of this block's part of a tile. It can lie outside the output.
-  ir::Position origin(ir::Value tile) const;
-
-  ir::Value steps() const { return steps_; }
-  /// The first k of one of this block's steps.
-  ir::Value k_of(ir::Value step) const { return (first_step_ + step) * config_.tile.k; }
+  ir::Value is_last(ir::Value tile) const { return parameters_["tiles"] <= tile + clusters_; }
+  ir::Value steps() const { return parameters_["steps"]; }
+  Work work(ir::Value tile) const;
 
  private:
+  ir::Position origin(ir::Value tile_in_matrix) const;
+
   const Parameters& parameters_;
   const MatmulConfig& config_;
   ClusterPlace place_;
   ir::Value first_tile_;
-  ir::Value first_step_;
-  ir::Value steps_;
+  ir::Value clusters_;
 };
 
 }  // namespace warploom::kernels

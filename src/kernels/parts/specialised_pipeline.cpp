@@ -4,6 +4,7 @@
 #include "kernels/parts/epilogue.hpp"
 #include "kernels/parts/multiplier.hpp"
 #include "kernels/parts/pipeline.hpp"
+#include "kernels/parts/stages.hpp"
 
 namespace warploom::kernels {
 
@@ -41,7 +42,9 @@ class SpecialisedPipeline {
         config_(config),
         scheduler_(parameters, config),
         stages_(parameters, config),
-        barriers_(b_.shared(2 * config.stages * ir::mbarrier_bytes, ir::mbarrier_bytes)),
+        barriers_(
+            b_.shared((2 * config.stages + ClusterSum::barriers) * ir::mbarrier_bytes, ir::mbarrier_bytes)),
+        cluster_sum_(b_, config, stages_.memory(), barriers_ + 2 * config.stages * ir::mbarrier_bytes),
         consumer_warps_(config.multiplying_threads() / warp_size),
         sharers_(config.cluster.m * config.cluster.n) {}
 
@@ -70,34 +73,39 @@ class SpecialisedPipeline {
 
   /// Nothing here depends on the kernel before, so all of it overlaps that kernel's end.
   void start() const {
-    grid_release(b_);
     by_producer([&] {
       stages_.prepare();
       b_.unrolled(config_.stages, [&](Value stage) {
         mbarrier_init(full(stage), 1);
         mbarrier_init(empty(stage), consumer_warps_ * sharers_);
       });
+      if (config_.cluster.k > 1) cluster_sum_.initialise();
       mbarrier_publish(b_);
     });
-    if (sharers_ == 1) return block_barrier(b_);
-    cluster_arrive(b_, false);
-    cluster_wait(b_);
+    if (config_.cluster.count() > 1) cluster_arrive(b_, false);
+    // Blocks that only split K meet again after their last step, and can wait for the cluster then.
+    sharers_ > 1 ? cluster_wait(b_) : block_barrier(b_);
   }
 
   void produce() const {
-    const ir::Position first = scheduler_.origin(scheduler_.first_tile());
-    b_.loop(0, min(parameters_["prefetch_steps"], scheduler_.steps()), 1,
-            [&](Value step) { stages_.prefetch(first, scheduler_.k_of(step)); });
+    const Work first = scheduler_.work(scheduler_.first_tile());
+    b_.loop(0, parameters_["prefetch_a"], 1,
+            [&](Value step) { stages_.prefetch(Source::Side::a, first, step); });
+    b_.loop(0, parameters_["prefetch_b"], 1,
+            [&](Value step) { stages_.prefetch(Source::Side::b, first, step); });
     grid_wait(b_);
 
     const Cursor cursor(b_, config_.stages, 1);
     scheduler_.for_each_tile([&](Value tile) {
-      const ir::Position origin = scheduler_.origin(tile);
+      const Work work = scheduler_.work(tile);
+      const Value release_step =
+          select(scheduler_.is_last(tile), parameters_["release_step"], scheduler_.steps());
       b_.loop(0, scheduler_.steps(), 1, [&](Value step) {
         const Value stage = cursor.stage();
         mbarrier_wait(empty(stage), cursor.parity());
         mbarrier_expect(full(stage), config_.stage_bytes());
-        stages_.load(stage, origin, scheduler_.k_of(step), full(stage));
+        stages_.load(stage, work, step, full(stage));
+        b_.when(step == release_step, [&] { grid_release(b_); });
         cursor.advance();
       });
     });
@@ -123,16 +131,18 @@ class SpecialisedPipeline {
       b_.loop(0, scheduler_.steps(), 1, [&](Value step) {
         const Value stage = cursor.stage();
         mbarrier_wait(full(stage), cursor.parity());
-        multiplier->multiply(stages_.tile(Side::a, stage), stages_.tile(Side::b, stage), step);
+        multiplier->multiply(stages_.a(stage), stages_.b(stage), step);
         multiplier->wait(1);
         release(load(previous), step != 0);
         store(previous, stage);
         cursor.advance();
-        epilogue.overlap(step);
+        epilogue.overlap(tile, step);
       });
       multiplier->wait(0);
       release(load(previous), b_.constant(ir::Scalar::pred, 1));
-      epilogue.take(tile, stages_.memory());
+      if (config_.cluster.k == 1) return epilogue.take(tile);
+      if (sharers_ == 1) cluster_wait(b_);
+      epilogue.take(tile, cluster_sum_);
     });
     epilogue.finish();
   }
@@ -152,6 +162,7 @@ class SpecialisedPipeline {
   Scheduler scheduler_;
   Stages stages_;
   Value barriers_;
+  ClusterSum cluster_sum_;
   int consumer_warps_;
   int sharers_;
 };
@@ -162,11 +173,16 @@ void build_specialised_pipeline(const Parameters& parameters, const MatmulConfig
   SpecialisedPipeline(parameters, config).build();
 }
 
+void Overlap::add_arguments(NamedArguments& arguments, int64_t steps) const {
+  arguments.add_count("prefetch_a", std::min<int64_t>(prefetch_a, steps));
+  arguments.add_count("prefetch_b", std::min<int64_t>(prefetch_b, steps));
+  arguments.add_count("release_step", std::max<int64_t>(steps - release_lead, 0));
+}
+
 std::optional<Roles> specialised_roles(const MatmulConfig& config) {
-  const int sums = config.bands() * config.band_columns() / 2;
-  const int held = config.defers_store ? sums * bits(config.d.element) / 32 : 0;
-  const int addressing = config.d.transfer == Transfer::tma && config.cluster.k == 1 ? 32 : 64;
-  const int needed = sums + held + addressing;
+  constexpr int loop_registers = 28;
+  const int needed =
+      config.bands() * config.band_columns() / 2 + Epilogue::registers(config) + loop_registers;
 
   // Each quarter of a multiprocessor has 512 registers a lane, for one warp of each warpgroup, in steps of 8.
   const int consumers = config.groups.count();

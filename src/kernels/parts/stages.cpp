@@ -1,33 +1,43 @@
-#include "kernels/parts/pipeline.hpp"
+#include "kernels/parts/stages.hpp"
 
 namespace warploom::kernels {
 
 using ir::Value;
+using Side = Source::Side;
 
 Stages::Stages(const Parameters& parameters, const MatmulConfig& config)
-    : config_(config),
-      memory_(parameters.builder().shared(config.stages * config.stage_bytes(), 1024)),
-      a_(Loader::make(parameters, config, Side::a)),
-      b_(Loader::make(parameters, config, Side::b)) {}
+    : config_(config), memory_(parameters.builder().shared(config.stages * config.stage_bytes(), 1024)) {
+  for (const Source source : sources_of(config))
+    loaders_.emplace_back(source, Loader::make(parameters, config, source));
+}
 
 Value Stages::tile(Side side, Value stage) const {
   const int start = side == Side::a ? 0 : operand_tile(config_, Side::a).bytes();
   return tile_at(memory_ + stage * config_.stage_bytes(), start, operand_tile(config_, side));
 }
 
+Place Stages::origin(Side side, const Work& work, Value step) const {
+  const ir::Position tile = work.output.position;
+  return {work.operand_batch,
+          {side == Side::a ? tile.row : tile.column, work.first_k + step * config_.tile.k}};
+}
+
 void Stages::prepare() const {
-  a_->prepare();
-  b_->prepare();
+  for (const auto& [source, loader] : loaders_) loader->prepare();
 }
 
-void Stages::prefetch(ir::Position origin, Value k) const {
-  a_->prefetch({origin.row, k});
-  b_->prefetch({origin.column, k});
+void Stages::prefetch(Side side, const Work& work, Value step) const {
+  for (const auto& [source, loader] : loaders_) {
+    if (source.side == side) loader->prefetch(origin(side, work, step));
+  }
 }
 
-void Stages::load(Value stage, ir::Position origin, Value k, Value barrier) const {
-  a_->load(tile(Side::a, stage), {origin.row, k}, barrier);
-  b_->load(tile(Side::b, stage), {origin.column, k}, barrier);
+void Stages::load(Value stage, const Work& work, Value step, Value barrier) const {
+  const int width = config_.tile_width();
+  for (const auto& [source, loader] : loaders_) {
+    const Value target = source.side == Side::a ? a(stage) : rows_of(b(stage), source.half * width, width);
+    loader->load(target, origin(source.side, work, step), barrier);
+  }
 }
 
 }  // namespace warploom::kernels

@@ -1,157 +1,179 @@
 #include "kernels/planner/candidates.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "formats/element.hpp"
-#include "kernels/parts/global_matrix.hpp"
-#include "kernels/parts/pipeline.hpp"
+#include "kernels/parts/cluster_sum.hpp"
+#include "kernels/parts/writer.hpp"
 #include "kernels/planner/cost.hpp"
 #include "support/integers.hpp"
 
 namespace warploom::kernels {
 namespace {
 
-/// The order in which a matrix has aligned lines, and `aligned` as its transfer; else its nearer order.
-MatrixConfig matrix_config(const BufferMatrix& view, Transfer aligned) {
-  const MatrixFormat& format = view.format;
-  for (const bool column_major : {false, true}) {
-    if (has_aligned_lines(view, column_major)) return {format.element, column_major, aligned};
-  }
-  return {format.element, view.has_nearer_rows(), Transfer::elements};
-}
-
 class Enumerator {
  public:
-  Enumerator(const Problem& problem, const Device& device) : problem_(problem), device_(device) {}
+  Enumerator(const Job& job, const Device& device, const PlanLimits& limits)
+      : job_(job), device_(device), limits_(limits) {}
 
   std::vector<Candidate> run() && {
     add_portable();
-    if (provides(device_.arch, sm_90a)) add_hopper();
+    // TMA cannot describe an empty matrix, and its coordinates are signed.
+    const bool suits_tma =
+        job_.k() > 0 && !job_.epilogue.is_empty() && std::max({job_.m(), job_.n(), job_.k()}) < INT32_MAX / 2;
+    if (!provides(device_.arch, sm_90a) || !suits_tma) return std::move(candidates_);
+    for (const bool swapped : {false, true}) {
+      if (swapped && job_.epilogue.halves > 1) break;
+      add_hopper({.swapped = swapped});
+      if (may_fold()) add_hopper({.swapped = swapped, .parts = 2});
+    }
     return std::move(candidates_);
   }
 
  private:
-  void add(const MatmulConfig& config, const Setting& setting, bool swapped) {
-    const Job job = swapped ? setting.job.swapped() : setting.job;
-    if (Scheduler::cluster_tiles(config, job) * config.cluster.count() > INT32_MAX) return;
-    const LaunchTuning tuning = choose_tuning(config, job, device_);
-    double seconds = matmul_seconds(config, job, device_);
-    if (!setting.repacks.empty()) seconds += repack_seconds(setting.repacks, device_);
-    candidates_.push_back({config, swapped, tuning, seconds});
+  bool may_fold() const {
+    const auto reduces = [](const EpilogueJob::Output& output) {
+      return output.reduction != Reduction::none;
+    };
+    const double elements = static_cast<double>(job_.m()) * job_.n() * job_.epilogue.batch;
+    return !limits_.batch_invariant && job_.k() >= 1024 &&
+           elements <= 128 * 128 * device_.multiprocessors / 2 &&
+           std::ranges::none_of(job_.epilogue.outputs, reduces);
+  }
+
+  void add(const MatmulConfig& config, const Setting& setting, int64_t parts) {
+    const Extent extent = Extent::of(setting.job, parts);
+    if (extent.tiles(config) * config.cluster.count() > INT32_MAX) return;
+    Route route = setting.route;
+    route.parts = parts;
+    candidates_.push_back({route, config, plan_seconds(config, extent, setting.repacks, device_)});
   }
 
   void add_portable() {
-    const Setting setting(problem_, MmaFamily::warp);
-    // Without stmatrix, only a row-major output is staged in pairs.
-    const bool swapped = setting.job.d.has_nearer_rows();
-    const Job job = swapped ? setting.job.swapped() : setting.job;
-    MatmulConfig config{.family = MmaFamily::warp,
-                        .a = matrix_config(job.a, Transfer::async_copy),
-                        .b = matrix_config(job.b, Transfer::async_copy),
-                        .d = {job.d.format.element, false, Transfer::elements},
-                        .stages = 4};
+    const bool swapped = job_.epilogue.halves == 1 && job_.epilogue.outputs[0].matrix.has_nearer_rows();
+    const Setting setting(job_, {MmaFamily::warp, swapped});
+    MatmulConfig config = setting.base_config();
+    config.stages = 4;
     for (const int size : {64, 128}) {
       config.tile = {size, size, 32};
       config.groups = {2, size / 32};
-      if (shared_bytes(config) <= device_.shared_bytes_per_block) add(config, setting, swapped);
+      if (shared_bytes(config) <= device_.shared_bytes_per_block) add(config, setting, 1);
     }
   }
 
-  void add_hopper() {
-    // TMA cannot describe an empty matrix, and its coordinates are signed.
-    if (problem_.k == 0 || std::max({problem_.m, problem_.n, problem_.k}) > INT32_MAX - 1024) return;
-    const Setting setting(problem_, MmaFamily::warpgroup);
-    if (std::ranges::any_of(setting.repacks, [](const Repack& r) { return r.bytes > most_repack_bytes; }))
+  /// A route with parts stands for any number of them, which each tile then picks for itself.
+  void add_hopper(Route route) {
+    const Setting setting(job_, route);
+    const auto is_too_large = [](const Repack& repack) { return repack.bytes() > most_repack_bytes; };
+    if (setting.workspace.bytes() > limits_.workspace_bytes ||
+        std::ranges::any_of(setting.repacks, is_too_large))
       return;
-    for (const bool swapped : {false, true}) {
-      const Job job = swapped ? setting.job.swapped() : setting.job;
-      MatmulConfig config{.a = matrix_config(job.a, Transfer::tma),
-                          .b = matrix_config(job.b, Transfer::tma),
-                          .d = matrix_config(job.d, Transfer::tma)};
-      // A TMA store writes whole units of 16 bytes, even past the end of a line.
-      if ((config.d.column_major ? job.m() : job.n()) * bytes(config.d.element) % 16 != 0)
-        config.d.transfer = Transfer::elements;
-      for (const auto& [rows, groups] : {std::pair{64, 1}, {128, 2}, {192, 3}, {256, 2}}) {
-        if (rows - 64 >= job.m()) break;
-        int64_t previous = 0;
-        for (const int columns : {16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256}) {
-          if (previous >= job.n()) break;
-          // A column-major tile takes one copy for each panel, and panels are as wide as divides the tile.
-          if (config.b.column_major && columns > 16 && columns % 32 != 0) continue;
-          previous = columns;
-          config.tile = {rows, columns, 64};
-          config.groups = {groups, 1};
-          add_clusters(config, setting, job, swapped);
-        }
+    MatmulConfig config = setting.base_config();
+    for (const auto& [rows, groups] : {std::pair{64, 1}, {128, 2}, {192, 3}, {256, 2}}) {
+      if (rows - 64 >= setting.job.m()) break;
+      config.groups = {groups, 1};
+      int64_t previous_width = 0;
+      for (int columns = 16; columns <= 256 && previous_width < setting.job.n(); columns += 16) {
+        config.tile = {rows, columns, 64};
+        // A column-major tile takes one copy for each panel, and its panels are as wide as divides it.
+        if (config.b.column_major && config.tile_width() != 16 && config.tile_width() % 32 != 0) continue;
+        previous_width = config.tile_width();
+        add_clusters(config, setting);
       }
     }
   }
 
-  void add_clusters(MatmulConfig config, const Setting& setting, const Job& job, bool swapped) {
-    const int64_t steps = ceil_div(job.k(), config.tile.k);
+  void add_clusters(MatmulConfig config, const Setting& setting) {
+    const Extent extent = Extent::of(setting.job, 1);
+    const int64_t steps = ceil_div(extent.k, config.tile.k);
     for (const Split sharing : {Split{1, 1}, Split{2, 1}, Split{1, 2}}) {
-      if ((sharing.m > 1 && job.m() <= config.tile.m) || (sharing.n > 1 && job.n() <= config.tile.n))
+      if (sharing.m > 1 && (extent.m <= config.tile.m || config.tile_width() % 16 != 0)) continue;
+      if (sharing.n > 1 && extent.n <= config.tile_width()) continue;
+      config.cluster = sharing;
+      if (setting.route.parts > 1) {
+        const int64_t parts = std::min(resident_clusters(config, device_) / extent.tiles(config), steps / 2);
+        if (parts > 2) add_fitted(config, setting, ceil_div(steps, ceil_div(steps, parts)));
         continue;
-      for (const int parts : {1, 2, 3, 4, 6, 8}) {
-        config.cluster = {sharing.m, sharing.n, parts};
+      }
+      add_deferrals(config, setting, extent);
+      for (const int blocks : {2, 3, 4, 6, 8}) {
+        config.cluster.k = blocks;
         constexpr int largest_portable_cluster = 8;
-        if (parts > 1 && (config.cluster.count() > largest_portable_cluster || steps < 2 * parts ||
-                          Scheduler::cluster_tiles(config, job) > resident_clusters(config, device_))) {
+        if (limits_.batch_invariant || config.cluster.count() > largest_portable_cluster ||
+            steps < 2 * blocks || extent.tiles(config) > resident_clusters(config, device_)) {
           break;
         }
-        if (const auto fitted = fit_to_device(config, device_)) add(*fitted, setting, swapped);
+        add_fitted(config, setting, 1);
       }
     }
   }
 
-  const Problem& problem_;
+  void add_deferrals(MatmulConfig config, const Setting& setting, const Extent& extent) {
+    const EpilogueConfig& epilogue = *config.epilogue;
+    if (!epilogue.is_plain() && extent.tiles(config) > resident_clusters(config, device_)) {
+      config.deferral = Deferral::sums;
+      add_fitted(config, setting, 1);
+    }
+    const auto is_written = [](const OutputConfig& output) { return output.reduction == Reduction::none; };
+    config.deferral = Deferral::outputs;
+    if (std::ranges::any_of(epilogue.outputs, is_written) && add_fitted(config, setting, 1)) return;
+    config.deferral = Deferral::none;
+    add_fitted(config, setting, 1);
+  }
+
+  bool add_fitted(const MatmulConfig& config, const Setting& setting, int64_t parts) {
+    const std::optional<MatmulConfig> fitted = fit_to_device(config, device_);
+    if (fitted) add(*fitted, setting, parts);
+    return fitted.has_value();
+  }
+
+  const Job& job_;
   const Device& device_;
+  const PlanLimits& limits_;
   std::vector<Candidate> candidates_;
 };
 
 }  // namespace
 
-Setting::Setting(const Problem& problem, MmaFamily family) : job(Job::from(problem)) {
-  if (family == MmaFamily::warp) return;
-  for (BufferMatrix* operand : {&job.a, &job.b}) {
-    if (has_aligned_lines(*operand, false) || has_aligned_lines(*operand, true)) continue;
-    repacks.push_back(repack_of(*operand, repacks.empty() ? 0 : repacks[0].bytes));
-    *operand = repacks.back().copy;
-  }
-}
-
-std::vector<Candidate> enumerate_candidates(const Problem& problem, const Device& device) {
-  return Enumerator(problem, device).run();
+std::vector<Candidate> enumerate_candidates(const Job& job, const Device& device, const PlanLimits& limits) {
+  return Enumerator(job, device, limits).run();
 }
 
 std::optional<MatmulConfig> fit_to_device(MatmulConfig config, const Device& device) {
-  config.defers_store = config.cluster.k == 1;
-  if (!specialised_roles(config)) config.defers_store = false;
   if (!specialised_roles(config)) return std::nullopt;
-
   // The driver keeps 1 KiB for each resident block.
   const int room = (device.shared_bytes_per_block + 1024) / config.resident_blocks - 1024;
-  const int chunks = config.bands() * ceil_div(config.band_columns() * bytes(config.d.element), 128);
-  const int most_slots = config.d.transfer == Transfer::tma && config.cluster.k == 1 ? chunks : 1;
+  const bool overlaps_writes = Writer::is_asynchronous(*config.epilogue) && config.cluster.k == 1;
+  const int most_slots = overlaps_writes ? config.bands() * chunks_per_band(config) : 1;
   constexpr int most_stages = 16;
   config.staging_slots = std::min(most_slots, 2);
   config.stages = std::min(room / config.stage_bytes(), most_stages);
   while (shared_bytes(config) > room) --config.stages;
-  for (MatmulConfig roomier = config; ++roomier.staging_slots <= most_slots && shared_bytes(roomier) <= room;)
-    config = roomier;
-
-  const bool holds_sums = config.stages * config.stage_bytes() >= config.tile.m * config.tile.n * 4;
-  if (config.stages < 3 || (config.cluster.k > 1 && !holds_sums)) return std::nullopt;
+  const int spare_slots =
+      (room - shared_bytes(config)) / (config.groups.count() * Writer::slot_bytes(config));
+  config.staging_slots = std::min(most_slots, config.staging_slots + spare_slots);
+  if (config.stages < 3 || ClusterSum::scratch_bytes(config) > config.stages * config.stage_bytes())
+    return std::nullopt;
   return config;
 }
 
-Plan make_plan(const Problem& problem, const Candidate& candidate) {
-  const Setting setting(problem, candidate.config.family);
-  Plan plan{.estimated_seconds = candidate.seconds};
-  if (!setting.repacks.empty()) plan.launches.push_back(repack_launch(setting.repacks));
-  for (const Repack& repack : setting.repacks) plan.workspace_bytes += repack.bytes;
-  plan.launches.push_back(matmul_launch(
-      candidate.config, candidate.swapped ? setting.job.swapped() : setting.job, candidate.tuning));
+std::string choice_of(const Candidate& candidate) {
+  const MatmulConfig& c = candidate.config;
+  constexpr std::array deferrals{"none", "outputs", "sums"};
+  return fmt::format("{} {} tile={}x{}x{} cluster={}x{}x{} parts={} resident={} defers={}",
+                     c.family == MmaFamily::warp ? "mma" : "wgmma", candidate.route.swapped ? "ba" : "ab",
+                     c.tile.m, c.tile.n, c.tile.k, c.cluster.m, c.cluster.n, c.cluster.k,
+                     candidate.route.parts, c.resident_blocks, deferrals.at(static_cast<size_t>(c.deferral)));
+}
+
+Plan make_plan(const Job& job, const Device& device, const Candidate& candidate) {
+  Setting setting(job, candidate.route);
+  const LaunchTuning tuning =
+      choose_tuning(candidate.config, Extent::of(setting.job, candidate.route.parts), device);
+  Plan plan = std::move(setting).to_plan(candidate.config, tuning);
+  plan.estimated_seconds = candidate.seconds;
+  plan.choice = choice_of(candidate);
   return plan;
 }
 
