@@ -11,6 +11,7 @@
 #include "check/codes.hpp"
 #include "cli/command.hpp"
 #include "cli/findings.hpp"
+#include "cli/heap.hpp"
 #include "support/files.hpp"
 #include "warploom/check.hpp"
 
@@ -83,6 +84,7 @@ class CheckCommand final : public Command {
   }
 
   ExitStatus run(bool json) override {
+    use_huge_pages();
     if (list_codes_) return list_codes(json);
     if (paths_.empty()) throw UsageError("check needs a file, or - for standard input");
     if (json && sarif_) throw UsageError("--json and --sarif are two formats; choose one");

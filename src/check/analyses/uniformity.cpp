@@ -74,7 +74,8 @@ class Uniformity {
   bool reads_butterfly(Pc pc) const {
     return std::any_of(code_.reads[pc].begin(), code_.reads[pc].end(), [&](const Touch& read) {
       const Pc producer = body_.producer(read.value);
-      return producer != none && code_.operation(producer) == shfl && code_.form(producer).has(ptx::Modifier::bfly);
+      return producer != none && code_.operation(producer) == shfl &&
+             code_.form(producer).has(ptx::Modifier::bfly);
     });
   }
 
@@ -83,7 +84,8 @@ class Uniformity {
     if (form.operation == elect) return {all_bits, false};
     // Shared memory and butterflies are how threads come to agree on a value.
     const bool is_global_load = form.operation == ld && form.space() == ptx::AddressSpace::global;
-    if (is_opaque(form.operation) || (form.operation == ld && !is_global_load) || reads_butterfly(pc)) return {.on_input = true};
+    if (is_opaque(form.operation) || (form.operation == ld && !is_global_load) || reads_butterfly(pc))
+      return {.on_input = true};
     Variation all;
     for (size_t place = 1; place < form.roles.size(); ++place)
       all = joined(all, of_operand(pc, static_cast<int>(place)));
