@@ -65,6 +65,9 @@ class Command {
 std::unique_ptr<Command> make_gemm_command();
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_tune_command();
+std::unique_ptr<Command> make_precompile_command();
+std::unique_ptr<Command> make_cache_command();
 std::unique_ptr<Command> make_devices_command();
 
 /// Calls `parse` on an option's text, and blames the command line for an InputError.

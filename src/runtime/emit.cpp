@@ -6,6 +6,7 @@
 #include "ptx/printer.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/generated_ptx.hpp"
+#include "runtime/tuned_plans.hpp"
 #include "support/fail.hpp"
 #include "warploom/matmul.hpp"
 
@@ -54,7 +55,7 @@ std::string cubin_of(const std::vector<KernelConfig>& configs, Arch arch) {
 
 std::string emit(const Problem& problem, const Device& device, Stage stage) {
   validate(problem);
-  const kernels::Plan plan = kernels::best_plan(problem, device);
+  const kernels::Plan plan = runtime::choose_plan(problem, device);
   if (stage == Stage::plan) return kernels::describe(plan);
   const std::vector<KernelConfig> configs = distinct_kernels(plan);
   if (configs.empty())

@@ -37,6 +37,7 @@ LoadedKernel load_through_cache(const Gpu& gpu, const DiskCache& cache, const st
   times.load = watch.lap();
   if (kernel) return {std::move(*kernel), std::move(cubin->log), times};
 
+  require_compiling_allowed(cache, entry, cubin.has_value());
   check_generated(ptx);
   times.check = watch.lap();
   times.kernels_assembled = 1;

@@ -7,6 +7,7 @@
 #include "runtime/emulated_plan.hpp"
 #include "runtime/gpu_plan.hpp"
 #include "runtime/lru_cache.hpp"
+#include "runtime/tuned_plans.hpp"
 #include "support/fail.hpp"
 #include "support/stopwatch.hpp"
 
@@ -34,12 +35,12 @@ namespace {
 /// Enough for every batch size that a server meets, in a few megabytes.
 constexpr size_t remembered_problems = 4096;
 
-using Request = std::pair<Problem, int>;
+using Request = std::tuple<Problem, int, uint64_t>;
 
 struct RequestHash {
   size_t operator()(const Request& request) const {
-    const Problem& problem = request.first;
-    uint64_t hash = request.second;
+    const Problem& problem = std::get<0>(request);
+    uint64_t hash = std::get<1>(request);
     for (const int64_t part : {problem.m, problem.n, problem.k, problem.a.row_stride, problem.a.column_stride,
                                problem.b.row_stride, problem.b.column_stride, problem.d.row_stride}) {
       hash = (hash ^ part) * 0x9e3779b97f4a7c15;
@@ -54,7 +55,7 @@ auto prepare(const Problem& problem, const Device& device, std::optional<int> gp
              Load&& load) {
   Stopwatch watch;
   validate(problem);
-  kernels::Plan plan = kernels::best_plan(problem, device);
+  kernels::Plan plan = runtime::choose_plan(problem, device);
   const double planning = watch.lap();
   auto loaded = load(std::move(plan));
   CompileTimes times = loaded.times();
@@ -100,7 +101,7 @@ Matmul::Matmul(std::shared_ptr<const Implementation> implementation)
 Matmul Matmul::on_gpu(const Problem& problem, int gpu) {
   static auto& recent = *new runtime::LruCache<Request, Matmul, RequestHash>(remembered_problems);
   const Gpu& target = Gpu::get(gpu);
-  const Request request{problem, target.ordinal()};
+  const Request request{problem, target.ordinal(), runtime::tuning_epoch()};
   if (std::optional<Matmul> known = recent.find(request)) return std::move(*known);
   Matmul matmul(prepare(problem, target.device(), target.ordinal(), {},
                         [&](kernels::Plan plan) { return GpuPlan(target, std::move(plan)); }));
