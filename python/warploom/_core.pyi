@@ -2,6 +2,7 @@ from typing import Any, Protocol, TypeVar
 
 from warploom._check import CheckReport
 from warploom._emulate import Emulation, Settings
+from warploom._tune import Session
 
 class _DLPackArray(Protocol):
     def __dlpack__(self, *args: Any, **options: Any) -> object: ...
@@ -21,6 +22,13 @@ def linear(
 ) -> _Array:
     """A linear layer, `x @ w.T + bias`, as `torch.nn.functional.linear`."""
 
+def forbid_compiling(forbidden: bool = True) -> None:
+    """Makes it an EnvironmentError to need a kernel that is neither loaded nor in the cache."""
+
+def clear_cache() -> None:
+    """Removes every cubin and tuned choice from the disk cache."""
+
+def swap_tuning_session(session: Session | None) -> Session | None: ...
 def check(
     ptx: bytes, file: str, arch: str | None, expect_tile: str | None, strict: bool, ignore: list[str]
 ) -> CheckReport: ...

@@ -13,9 +13,8 @@ DLPACK_VERSION = (1, 3)
 BITS_AS = {1: "uint8", 2: "uint16", 4: "uint32", 8: "uint64"}
 
 
-@functools.cache
 def dtype_name(dtype: Any) -> str:
-    """The name of any library's dtype, or of a scalar type such as numpy.float32."""
+    """The name of any library's dtype, or of a scalar type such as numpy.float32. A name is its own."""
     return dtype.__name__ if isinstance(dtype, type) else str(dtype).rpartition(".")[2]
 
 

@@ -9,6 +9,15 @@ from warploom import _core
 from warploom._errors import InputError, InputTypeError, LimitError
 from warploom._frameworks import Adapter, Shape
 
+# What the extension calls in every product.
+is_grad_enabled = torch.is_grad_enabled
+forward_ad = torch.autograd.forward_ad
+increment_version = torch.autograd.graph.increment_version
+# These are how torch.compile's own code allocates. They are private, so a version may lack them.
+current_gpu = getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device)
+empty_on_cpu = getattr(torch._C._dynamo.guards, "_empty_strided_cpu", None)
+empty_on_gpu = getattr(torch._C._dynamo.guards, "_empty_strided_cuda", None)
+
 
 def refuse_virtual(kind: Any, argument: str) -> None:
     """A subclass that redefines every operation, such as DTensor, need not keep its values in its memory."""
@@ -101,7 +110,7 @@ class PyTorch(Adapter):
         return Product.apply(a, b, bias, out_dtype, is_linear)
 
     def refuse_tangent(self, tensor: Tensor, argument: str) -> None:
-        if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+        if forward_ad.unpack_dual(tensor).tangent is not None:
             raise LimitError(
                 f"{argument} carries a tangent, but forward-mode differentiation is not supported"
             )

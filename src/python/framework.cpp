@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "support/fail.hpp"
+#include "torch.hpp"
 
 namespace warploom::python {
 namespace {
@@ -52,8 +53,10 @@ Framework::Framework(nb::handle type, nb::object adapter)
 const Framework& Framework::of(nb::handle array, std::string_view argument) {
   // Guarded by the GIL, and never destroyed, because the interpreter is gone by then.
   static auto& known = *new std::unordered_map<PyObject*, Framework>;
+  static const Framework* latest = nullptr;
   const nb::handle type = array.type();
-  if (const auto found = known.find(type.ptr()); found != known.end()) return found->second;
+  if (latest && latest->type_.is(type)) return *latest;
+  if (const auto found = known.find(type.ptr()); found != known.end()) return *(latest = &found->second);
   nb::object adapter = nb::module_::import_("warploom._frameworks").attr("adapter_for")(array, argument);
   return known.emplace(type.ptr(), Framework(type, std::move(adapter))).first->second;
 }
@@ -109,11 +112,8 @@ Tensor Framework::read_through_capsule(nb::handle array, std::string_view argume
 
 Tensor Framework::allocate(const Tensor& like, const Shape& shape, dlpack::DataType type) const {
   nb::object array;
-  if (is_torch_ && type == like.type && !shape.empty()) {
-    // Not the exchange API's allocator: its result only wraps the allocation, so that `record_stream` would
-    // silently do nothing and `resize_` would fail. PyTorch parses separate sizes faster than a tuple.
-    array = nb::steal(PyObject_CallObject(nb::getattr(like.array, "new_empty").ptr(), to_tuple(shape).ptr()));
-    if (!array.is_valid()) throw nb::python_error();
+  if (is_torch_ && torch::can_allocate_directly(like.gpu)) {
+    array = torch::allocate_directly(shape, type, like.gpu);
   } else if (exchange_ && !is_stream_ordered_ && !is_immutable_) {
     array = allocate_through_exchange(like, shape, type);
   } else {

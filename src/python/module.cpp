@@ -73,6 +73,7 @@ NB_MODULE(_core, module) {
   module.attr("__version__") = WARPLOOM_VERSION;
   module.def("has_gpu", warploom::has_gpu, "Whether there is an NVIDIA driver, and a GPU that it can use.");
   bind_products(module);
+  bind_tuning(module);
   bind_check(module);
   bind_emulate(module);
 }

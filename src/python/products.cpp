@@ -11,6 +11,7 @@
 #include "support/fail.hpp"
 #include "support/integers.hpp"
 #include "torch.hpp"
+#include "tuning.hpp"
 
 namespace warploom::python {
 namespace {
@@ -89,11 +90,15 @@ void check_out(const Call& call, const Shape& shape) {
 }
 
 Element parse_out_dtype(nb::handle dtype) {
-  const nb::object name = nb::isinstance<nb::str>(dtype)
-                              ? nb::borrow(dtype)
-                              : nb::module_::import_("warploom._frameworks").attr("dtype_name")(dtype);
+  // Guarded by the GIL, and never destroyed. It only holds spellings that are right, so it stays small.
+  static PyObject* const known = PyDict_New();
+  if (PyObject* number = PyDict_GetItem(known, dtype.ptr()))
+    return static_cast<Element>(nb::cast<int>(nb::handle(number)));
+  const nb::object name = nb::module_::import_("warploom._frameworks").attr("dtype_name")(dtype);
   try {
-    return parse_element(nb::cast<std::string_view>(name));
+    const Element element = parse_element(nb::cast<std::string_view>(name));
+    nb::borrow(known)[dtype] = static_cast<int>(element);
+    return element;
   } catch (const InputError& error) {
     fail<InputTypeError>("out_dtype: {}", error.what());
   }
@@ -129,6 +134,7 @@ void multiply(const Call& call, const Tensor& d) {
   const bool on_gpu = d.gpu != View::host;
   Stream stream = on_gpu ? framework.stream(call.a) : nullptr;
   Batches batches = split_into_batches(call.factors(), d);
+  tune_if_asked(batches.problem, {}, d.gpu, stream);
   std::optional<Tensor> workspace;
 
   // Compiling, a full launch queue and the emulator all take long enough to let other threads run.

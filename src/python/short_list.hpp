@@ -14,6 +14,15 @@ inline constexpr size_t most_axes = 16;
 template <typename T>
 class ShortList {
  public:
+  // Neither clearing nor copying the unused entries is worth a tenth of a call's host time.
+  ShortList() {}
+  ShortList(const ShortList& other) { *this = other; }
+  ShortList& operator=(const ShortList& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    size_ = other.size_;
+    for (size_t index = 0; index < size_; ++index) entries_[index] = other.entries_[index];
+    return *this;
+  }
+
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   T* begin() { return entries_.data(); }

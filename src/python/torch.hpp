@@ -6,9 +6,17 @@
 
 #include "framework.hpp"
 
-// What a torch tensor holds beyond its memory, which DLPack does not show and a product must not lose.
+// The parts of a call with torch tensors that DLPack does not cover, and that are too hot for the adapter.
 
 namespace warploom::python::torch {
+
+/// Whether that is the host or PyTorch's current GPU.
+bool can_allocate_directly(int gpu);
+
+/// A row-major tensor from PyTorch's allocator, without the cost of its dispatcher. The exchange API's
+/// allocator would not do: its tensors only wrap their memory, so `record_stream` on them silently does
+/// nothing.
+nb::object allocate_directly(const Shape& shape, dlpack::DataType type, int gpu);
 
 /// Whether autograd has to record an operation on these tensors, of which any may be null. Throws for one
 /// that carries a forward-mode tangent.
