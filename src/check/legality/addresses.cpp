@@ -83,7 +83,7 @@ void check_base_register(Site& site, const Role& role, const Operand& operand, S
   } else if (role.space == AddressSpace::tensor_memory) {
     if (!fits(Type::u32, type)) site.refuse_type(role, operand, Type::u32, type);
   } else if (!is_integer_register(site, symbol) ||
-             (bits_of(type) == 32 && is_wide_space && !role.has(Role::short_address))) {
+             (bits_of(type) == 32 && is_wide_space && role.has(Role::long_address))) {
     site.refuse_type(role, operand, Type::u64, type);
   } else if (role.space == AddressSpace::param && writes(role.access)) {
     site.refuse(role, operand, "must name the parameter that it writes");
@@ -98,9 +98,13 @@ void check_base(Site& site, const Role& role, const Operand& base) {
       site.refuse(role, base, "cannot be a constant: only .local has fixed addresses");
   } else if (symbol.is_register() || symbol.kind == Symbol::Kind::special) {
     check_base_register(site, role, base, symbol);
+  } else if (role.space == AddressSpace::tensor_memory) {
+    site.refuse(role, base, "is in tensor memory, so its base must be a register");
   } else if (variable == nullptr || is_opaque(variable->type)) {
     site.refuse(role, base, "must have a register or a variable for its base");
-  } else if (check_space(site, role, base, *variable, role.space) && variable->space == Space::param) {
+  } else if (check_space(site, role, base, *variable,
+                         site.form.name.starts_with("mbarrier") ? AddressSpace::shared_cta : role.space) &&
+             variable->space == Space::param) {
     check_parameter_access(site, role, base, symbol);
   }
 }
@@ -116,13 +120,33 @@ void check_handle(Site& site, const Role& role, const Operand& operand, std::ini
   }
 }
 
+/// The coordinates in a texture or surface. They may be padded to two or four.
+void check_point(Site& site, Role role, const Operand& point) {
+  role.access = ptx::Access::read;
+  role.traits |= Role::braces;
+  if (point.kind == Kind::vector && (point.count == 2 || point.count == 4))
+    role.count = std::max<int>(role.count, point.count);
+  const ptx::Modifier geometry = site.form.get(ptx::ModifierGroup::geometry);
+  const bool is_layered = geometry >= ptx::Modifier::a1d && geometry != ptx::Modifier::cube;
+  if (!is_layered || role.name != "texture" || point.kind != Kind::vector || point.count != role.count) {
+    return check_vector(site, role, point);
+  }
+  // The layer's index comes first, and is an integer among floats.
+  const auto scalar = [&](Type type) { return Role{.name = role.name, .type = type}; };
+  check_value(site, scalar(Type::u32), point.elements()[0]);
+  for (const Operand& coordinate : point.elements().subspan(1)) {
+    if (!coordinate.is_constant()) check_value(site, scalar(Type::b32), coordinate);
+  }
+}
+
 }  // namespace
 
 void check_address(Site& site, const Role& role, const Operand& operand) {
   if (operand.kind == Kind::subscript) {
     if (const Operand* array = check_subscript(site, role, operand)) check_base(site, role, *array);
   } else if (operand.kind != Kind::address) {
-    site.refuse(role, operand, "must be an address in brackets");
+    if (!role.has(Role::bare) || operand.has_elements() || operand.kind == Kind::sink)
+      site.refuse(role, operand, "must be an address in brackets");
   } else if (operand.suffix != 0 && !role.has(Role::unified)) {
     site.refuse(role, operand, "cannot be .unified");
   } else {
@@ -138,8 +162,10 @@ void check_tensor(Site& site, const Role& role, const Operand& operand) {
   }
   const Operand& map = operand.elements()[0];
   const Symbol symbol = site.symbol(map);
-  if (symbol.is_register() ? !is_integer_register(site, symbol) : site.function.variable(symbol) == nullptr) {
+  if (const ptx::Variable* variable = site.function.variable(symbol); variable == nullptr) {
     site.refuse(role, map, "must have a tensor map's address first");
+  } else if (!symbol.is_register()) {
+    check_space(site, role, map, *variable, AddressSpace::global);
   }
   Role coordinates = role;
   coordinates.access = ptx::Access::read;
@@ -158,23 +184,14 @@ void check_image(Site& site, const Role& role, const Operand& operand) {
     }
     return;
   }
-  const bool has_sampler = is_texture && ptx::has_target_option(site.context.module, "texmode_independent");
-  if (operand.kind != Kind::tuple || operand.count != (has_sampler ? 3 : 2)) {
-    site.refuse(role, operand,
-                fmt::format("must be '[{}, {}{{coordinates}}]'", role.name, has_sampler ? "sampler, " : ""));
+  const bool has_sampler = is_texture && operand.kind == Kind::tuple && operand.count == 3;
+  if (operand.kind != Kind::tuple || (operand.count != 2 && !has_sampler)) {
+    site.refuse(role, operand, fmt::format("must be '[{}, {{coordinates}}]'", role.name));
     return;
   }
   check_handle(site, role, operand.elements()[0], {is_texture ? Type::texref : Type::surfref});
   if (has_sampler) check_handle(site, role, operand.elements()[1], {Type::samplerref});
-  const Operand& point = operand.elements().back();
-  Role coordinates = role;
-  coordinates.access = ptx::Access::read;
-  coordinates.traits |= Role::braces;
-  // Any geometry can be padded to four coordinates.
-  if (is_texture && point.kind == Kind::vector && point.count == 4) coordinates.count = 4;
-  // A layer's or a sample's index is an integer among floats.
-  if (site.form.get(ptx::ModifierGroup::geometry) >= ptx::Modifier::a1d) coordinates.type = Type::b32;
-  check_vector(site, coordinates, point);
+  check_point(site, role, operand.elements().back());
 }
 
 void check_address_of(Site& site, const Role& role, const Operand& operand) {

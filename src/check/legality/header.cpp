@@ -71,8 +71,16 @@ void check_target_word(Context& context, const ptx::TargetWord& word) {
   const std::optional<Arch> arch = ptx::parse_target(word.text);
   const ptx::Target* target = arch ? ptx::find_target(*arch) : nullptr;
   if (target == nullptr) {
-    report_unknown_target(context, word);
-  } else if (!module.functions.empty()) {
+    return report_unknown_target(context, word);
+  }
+  if (!word.text.ends_with(name(*arch).substr(2))) {
+    context
+        .error(word.position, "unknown-target", "unknown target '{}', which ptxas takes for {}", word.text,
+               name(*arch))
+        .with("found", word.text)
+        .as_warning();
+  }
+  if (!module.functions.empty()) {
     context.require(text_of(target->since), ".target " + word.text, word.position);
   }
 }

@@ -79,6 +79,7 @@ class InstructionCheck {
       } else {
         needs &= form->needs;
         if (!context_.meets(form->needs)) report_unavailable(instruction, *form);
+        if (form->ignored != ptx::Modifier::none) report_ignored(instruction, *form);
       }
       if (!check_names(function, index) || form == nullptr) continue;
       Site site(context_, function, index, needs);
@@ -107,12 +108,23 @@ class InstructionCheck {
   void report_unavailable(const ptx::Instruction& instruction, const Form& form) {
     // Where targets gained an instruction in different versions, each has a row of its own.
     const auto same_role = [](const Role& a, const Role& b) {
-      return a.name == b.name && a.values == b.values && a.count == b.count;
+      return a.name == b.name && a.type == b.type && a.values == b.values && a.count == b.count;
     };
     for (const Form& other : context_.resolved.forms[instruction.mnemonic]) {
       if (context_.meets(other.needs) && std::ranges::equal(other.roles, form.roles, same_role)) return;
     }
     context_.require(form.needs, context_.module.mnemonic_of(instruction).text, instruction.position);
+  }
+
+  void report_ignored(const ptx::Instruction& instruction, const Form& form) {
+    const std::string_view mnemonic = context_.module.mnemonic_of(instruction).text;
+    const std::string modifier = "." + std::string(name_of(form.ignored));
+    context_
+        .error(instruction.position, "ignored-modifier", "{}{} has no effect in '{}'; remove it",
+               form.has(form.ignored) ? "the second " : "", modifier, mnemonic)
+        .with("instruction", mnemonic)
+        .with("modifier", modifier)
+        .as_warning();
   }
 
   void report_formless(const ptx::Instruction& instruction) {

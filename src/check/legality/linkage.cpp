@@ -85,6 +85,9 @@ class LinkageCheck {
   }
 
   void declare(const Function& function) {
+    if (function.linkage == Linkage::common) {
+      context_.error(function.position, "invalid-declaration", "only a .global variable can be .common");
+    }
     if (function.has_body && function.linkage == Linkage::external) {
       const std::string name = context_.text(function.name);
       context_

@@ -32,19 +32,6 @@ Words words_of(std::span<const ptx::Choice> choices) {
   return words;
 }
 
-/// Every word that some row of the instruction takes.
-Words vocabulary(const ptx::Opcode& opcode) {
-  Words all;
-  for (const ptx::Pattern& pattern : opcode.patterns) {
-    for (const ptx::Slot& slot : pattern.slots) {
-      for (const ptx::Choice& choice : slot.choices) {
-        if (std::ranges::count(all, choice.word) == 0) all.push_back(choice.word);
-      }
-    }
-  }
-  return all;
-}
-
 /// The names that continue `prefix` and take `words`: `mul.lo` and its kin for `mul` and `.s32`.
 std::vector<std::string> longer_names(std::string_view prefix, const Words& words) {
   std::vector<std::string> names;
@@ -76,7 +63,7 @@ class Explainer {
         opcode_(*spelling.opcode),
         texts_(spelling.texts),
         words_(spelling.words),
-        vocabulary_(vocabulary(opcode_)) {}
+        vocabulary_(opcode_.vocabulary()) {}
 
   std::optional<Refusal> explain() const {
     if (opcode_.has_row_for(words_)) return broken_rule(*opcode_.broken_rule(words_));

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "check/legality/site.hpp"
+#include "support/integers.hpp"
 
 namespace warploom::legality {
 namespace {
@@ -27,6 +28,55 @@ std::optional<int64_t> constant(const Site& site, std::string_view role) {
 void refuse_constant(Site& site, std::string_view role, std::string_view allowed) {
   const int place = site.form.find(role);
   site.refuse_value(site.form.roles[place], site.instruction.operands[place], allowed);
+}
+
+void check_multiple_of_warp(Site& site, std::string_view role) {
+  if (constant(site, role).value_or(0) % warp_size != 0) refuse_constant(site, role, "a multiple of 32");
+}
+
+void check_at_most(Site& site, std::string_view role, std::string_view bounding_role) {
+  const std::optional<int64_t> bound = constant(site, bounding_role);
+  if (bound && constant(site, role) > bound)
+    refuse_constant(site, role, fmt::format("at most {}, the {}", *bound, bounding_role));
+}
+
+void check_thread_count(Site& site) {
+  check_multiple_of_warp(site, "count");
+  if (site.form.operation == Operation::barrier_arrive && constant(site, "count") == 0)
+    refuse_constant(site, "count", "positive");
+}
+
+void check_alignment(Site& site) {
+  const int64_t alignment = constant(site, "alignment").value_or(1);
+  if (!is_power_of_two(alignment) || alignment > 1 << 23)
+    refuse_constant(site, "alignment", "a power of two, up to 8388608");
+}
+
+void check_policy(Site& site) {
+  check_at_most(site, "primary_size", "total_size");
+  const Operand* fraction = site.operand("fraction");
+  if (fraction == nullptr || !fraction->is_constant()) return;
+  const double value = fraction->kind == Operand::Kind::f32
+                           ? std::bit_cast<float>(static_cast<uint32_t>(fraction->value))
+                           : std::bit_cast<double>(fraction->value);
+  if (value <= 0 || value > 1)
+    refuse(site, "fraction", "must be above 0 and at most 1", "immediate-out-of-range");
+}
+
+/// `{byte, thread}` picks the scales out of a register's four bytes, and the threads of a quad that hold
+/// them.
+void check_scale_selectors(Site& site) {
+  if (!site.form.has(Modifier::block_scale)) return;
+  const std::string_view bytes = site.form.has(Modifier::scale_vec_4x)    ? "0"
+                                 : site.form.has(Modifier::kind_mxf8f6f4) ? "0..3"
+                                                                          : "0|2";
+  for (const auto& [name, threads] : {std::pair{"select_a", "0..1"}, std::pair{"select_b", "0..3"}}) {
+    const std::span<const Operand> pair = site.operand(name)->elements();
+    for (size_t i = 0; i < pair.size(); ++i) {
+      if (pair[i].kind == Operand::Kind::integer)
+        check_constant(site, {.name = name, .values = i == 0 ? bytes : threads}, pair[i]);
+    }
+  }
 }
 
 /// Volta's threads do not move in step, so PTX 6.4 dropped the forms that assume it.
@@ -77,9 +127,10 @@ void check_video(Site& site, size_t lanes) {
       refuse(site, "c", "cannot be negated along with the product");
   } else if (lanes == 1) {
     const bool accumulates = site.form.get(ptx::ModifierGroup::reduction) != Modifier::none;
-    if (static_cast<int>(accumulates) + static_cast<int>(selects(operands[0])) !=
+    if (static_cast<int>(accumulates) + static_cast<int>(selects(operands[0])) >
         static_cast<int>(operands.size()) - 3) {
-      refuse(site, "d", "takes a fourth operand with either a selector or a second operation, and only then");
+      refuse(site, "d",
+             "can have a selector or a second operation, not both, and either needs a fourth operand");
     }
   }
 }
@@ -92,10 +143,12 @@ void check_particulars(Site& site) {
     case Operation::vote: return check_has_sync(site);
     case Operation::barrier_sync:
     case Operation::barrier_arrive:
-    case Operation::barrier_red:
-      if (constant(site, "count").value_or(0) % warp_size != 0)
-        refuse_constant(site, "count", "a multiple of 32");
-      return;
+    case Operation::barrier_red: return check_thread_count(site);
+    case Operation::cp_async: return check_at_most(site, "src_size", "size");
+    case Operation::createpolicy: return check_policy(site);
+    case Operation::alloca_: return check_alignment(site);
+    case Operation::tcgen05_dealloc: return check_multiple_of_warp(site, "columns");
+    case Operation::mma: return check_scale_selectors(site);
     case Operation::video_scalar: return check_video(site, 1);
     case Operation::video_simd2: return check_video(site, 2);
     case Operation::video_simd4: return check_video(site, 4);

@@ -147,14 +147,15 @@ void check_scalar(Site& site, const Role& role, const Operand& operand) {
 void check_pair(Site& site, const Role& role, const Operand& pair) {
   const Operand& first = pair.elements()[0];
   const Operand& second = pair.elements()[1];
-  if (!role.has(Role::predicate_output)) {
+  if (!role.has(Role::predicate_output) && (second.kind != Kind::sink || !writes(role.access))) {
     site.refuse(role, pair, "cannot have a second result after '|'");
+  } else if (second.kind == Kind::sink && role.has(Role::needs_predicate)) {
+    site.refuse(role, second, "cannot discard its predicate");
   } else if (first.kind == Kind::sink && second.kind == Kind::sink) {
     site.refuse(role, pair, "cannot discard both results");
   } else {
     (role.count == 0 ? check_scalar : check_vector)(site, role, first);
-    const auto traits =
-        static_cast<uint16_t>(Role::fixed_type | (role.traits & Role::predicate_sink ? Role::sink : 0));
+    constexpr uint16_t traits = Role::fixed_type | Role::sink;
     check_scalar(site, {.name = "p", .access = ptx::Access::write, .type = Type::pred, .traits = traits},
                  second);
   }
@@ -193,7 +194,7 @@ class ElementTypes {
 
 /// The type of one element of a vector, or `none` once it has been reported.
 Type check_element(Site& site, const Role& role, const Operand& element) {
-  if (element.is_constant() && !writes(role.access) && !role.has(Role::only_register)) {
+  if (element.is_constant() && !writes(role.access)) {
     check_range(site, role, element);
     return element.kind == Kind::integer ? Type::s64 : element.kind == Kind::f32 ? Type::f32 : Type::f64;
   }
@@ -221,7 +222,7 @@ void check_elements(Site& site, const Role& role, const Operand& vector) {
   ElementTypes types;
   const Operand* literal = nullptr;
   for (const Operand& element : vector.elements()) {
-    if (element.kind == Kind::sink && role.has(Role::sink)) continue;
+    if (element.kind == Kind::sink && writes(role.access)) continue;
     const Type before = types.last();
     const Type type = check_element(site, role, element);
     if (type == Type::none) return;
@@ -232,9 +233,11 @@ void check_elements(Site& site, const Role& role, const Operand& vector) {
   }
   if (types.is_empty()) {
     site.refuse(role, vector, "cannot discard every element");
-  } else if (literal != nullptr && (!types.has_register() || (is_float(role.type) && is_lax(role)))) {
-    if (!literal_fits(role.type, literal->kind))
-      site.refuse_type(role, *literal, role.type, describe_literal(*literal));
+  } else if (!types.has_register()) {
+    if (!role.has(Role::fragment) || !is_lax(role)) check_literal(site, role, *literal);
+  } else if (literal != nullptr && literal->kind == Kind::integer && is_float(role.type) && is_lax(role) &&
+             !role.has(Role::fragment)) {
+    site.refuse_type(role, *literal, role.type, describe_literal(*literal));
   } else if (!vector_fits(role, types.common())) {
     site.refuse_type(role, vector, role.type, types.common());
   }

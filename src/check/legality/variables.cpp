@@ -35,6 +35,8 @@ std::string_view fault_of_space(const ptx::Variable& variable, Placement placeme
   if ((variable.managed || variable.unified) && space != Space::global) {
     return "has an attribute that only .global variables take";
   }
+  if (variable.pointer && (variable.pointer->space == Space::param || variable.pointer->space == Space::reg))
+    return "can point only to .global, .shared, .const or .local";
   if (variable.pointer && placement != Placement::kernel_parameter)
     return "has .ptr, but is no kernel's parameter";
   return {};

@@ -24,7 +24,9 @@ int misfit(const Role& role, const Operand& operand, const Symbol symbol, Type t
   const uint32_t count = operand.kind == vector ? operand.count : symbol.width > 1 ? symbol.width : 0;
   if (count != role.count)
     return count + role.count == 1 ? 1 : count == 0 || role.count == 0 ? wrong_kind : 2;
-  return symbol.is_register() && (type == Type::pred) != (role.type == Type::pred) ? 1 : 0;
+  return symbol.is_register() && !role.has(Role::wider) && bits_of(type) != bits_of(role.type) && count == 0
+             ? 1
+             : 0;
 }
 
 }  // namespace

@@ -50,6 +50,39 @@ Form describe(std::span<const Word> words) {
   return form;
 }
 
+std::vector<Form> forms_for(const Opcode& opcode, std::span<const Word> words) {
+  std::vector<Form> forms;
+  Requirement ruled;
+  for (const Rule& rule : opcode.rules) {
+    if (!all_hold(rule.when, words)) continue;
+    if (!all_hold(rule.then, words)) return forms;
+    ruled &= rule.needs;
+  }
+  for (const Pattern& pattern : opcode.patterns) {
+    const std::optional<Requirement> needs = match(pattern.slots, words);
+    if (!needs) continue;
+    Form form = describe(words);
+    form.operation = pattern.row->operation;
+    form.name = opcode.name;
+    form.needs = *needs;
+    form.needs &= pattern.needs;
+    form.needs &= ruled;
+    add_forms(forms, form, pattern.row->operands, words);
+  }
+  return forms;
+}
+
+/// Removes the words that `ptxas` would pass over, and gives the first of them.
+Modifier drop_ignored(const Opcode& opcode, std::vector<Word>& words) {
+  Modifier ignored = Modifier::none;
+  for (size_t i = words.size(); i-- > 0;) {
+    if (!opcode.ignores(words[i], words)) continue;
+    ignored = words[i].modifier;
+    words.erase(words.begin() + static_cast<ptrdiff_t>(i));
+  }
+  return ignored;
+}
+
 }  // namespace
 
 bool Role::allows(int64_t constant) const {
@@ -73,7 +106,9 @@ Modifier Form::get(ModifierGroup group, int nth) const {
 }
 
 bool Form::aligned() const {
-  const bool implied = (name == "bar" || name.starts_with("bar.")) && operation != Operation::bar_warp_sync;
+  const bool is_bar = (name == "bar" || name.starts_with("bar.")) && operation != Operation::bar_warp_sync;
+  const bool implied =
+      is_bar || name.starts_with("wgmma") || (name.starts_with("tcgen05") && has(Modifier::sync));
   return implied || has(Modifier::aligned);
 }
 
@@ -112,24 +147,13 @@ std::optional<Element> element_of(Type type) {
 }
 
 std::vector<Form> decode(const Mnemonic& mnemonic) {
-  std::vector<Form> forms;
-  const auto [opcode, texts, words] = spell(mnemonic);
-  if (opcode == nullptr) return forms;
-  Requirement ruled;
-  for (const Rule& rule : opcode->rules) {
-    if (!all_hold(rule.when, words)) continue;
-    if (!all_hold(rule.then, words)) return forms;
-    ruled &= rule.needs;
-  }
-  for (const Pattern& pattern : opcode->patterns) {
-    const std::optional<Requirement> needs = match(pattern.slots, words);
-    if (!needs) continue;
-    Form form = describe(words);
-    form.operation = pattern.row->operation;
-    form.name = opcode->name;
-    ((form.needs = *needs) &= pattern.needs) &= ruled;
-    add_forms(forms, form, pattern.row->operands, words);
-  }
+  auto [opcode, texts, words] = spell(mnemonic);
+  if (opcode == nullptr) return {};
+  std::vector<Form> forms = forms_for(*opcode, words);
+  if (!forms.empty() || words.size() > most_words) return forms;
+  const Modifier ignored = drop_ignored(*opcode, words);
+  if (ignored != Modifier::none) forms = forms_for(*opcode, words);
+  for (Form& form : forms) form.ignored = ignored;
   return forms;
 }
 

@@ -59,8 +59,8 @@ struct Role {
     minus = 1 << 9,             ///< `-%r1`
     unified = 1 << 10,          ///< `[a].unified`
     braces = 1 << 11,           ///< one value, with or without braces
-    predicate_sink = 1 << 12,   ///< `d|_`
-    short_address = 1 << 13,    ///< a 32-bit base for a generic or global address
+    long_address = 1 << 12,     ///< no 32-bit base where the address is generic or global
+    bare = 1 << 13,             ///< an address without its brackets
     // These two say what the operand is, not what else it may be.
     fixed_type = 1 << 14,  ///< its type is not one that the mnemonic writes, or is one that no register has
     fragment = 1 << 15,    ///< a thread's share of an MMA's matrix
@@ -98,6 +98,9 @@ struct Form {
   int vector = 1;      ///< 4 for `.v4`
   int repeat = 1;      ///< 4 for `.x4`
   int dimensions = 0;  ///< 2 for `.2d`
+
+  /// A modifier that is written, but that the instruction has no use for and `ptxas` ignores.
+  Modifier ignored = Modifier::none;
 
   std::vector<Role> roles;
   Requirement needs;

@@ -102,6 +102,7 @@ std::optional<Requirement> match(std::span<const Slot> slots, std::span<const Wo
   if (unused != 0) return std::nullopt;
   Requirement needs;
   for (const Choice* choice : std::span(chosen).first(count)) {
+    if (choice->needs == "nothing") continue;
     needs &= Requirement::parse(choice->needs);
     needs &= choice->word.needs();
     if (choice->arch.number != 0) needs &= Requirement::of(choice->arch);

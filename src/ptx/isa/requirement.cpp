@@ -54,8 +54,9 @@ const Target* find_target(Arch arch) {
 std::optional<Arch> parse_target(std::string_view word) {
   if (!take_prefix(word, "sm_") && !take_prefix(word, "compute_")) return std::nullopt;
   const std::optional<int> number = take_number(word);
-  if (!number || (!word.empty() && word != "a" && word != "f")) return std::nullopt;
-  return Arch{*number, word.empty() ? Arch::Suffix::none : word == "a" ? a : f};
+  if (!number) return std::nullopt;
+  // After the number, ptxas looks at the last letter alone.
+  return Arch{*number, word.ends_with('a') ? a : word.ends_with('f') ? f : Arch::Suffix::none};
 }
 
 std::optional<Arch> target_of(const Module& module) {

@@ -30,8 +30,9 @@ constexpr Attribute attributes[] = {
     {"minus", Role::minus},
     {"unified", Role::unified},
     {"braces", Role::braces},
-    {"predicate_sink", Role::predicate_sink},
-    {"short", Role::short_address},
+
+    {"long", Role::long_address},
+    {"bare", Role::bare},
     {"fixed", Role::fixed_type},
     {"tensor", 0, Kind::tensor},
     {"image", 0, Kind::image},
@@ -60,6 +61,15 @@ Type type_of(std::string_view text, const Form& form) {
   return type;
 }
 
+/// The type of the registers that hold a fragment's elements.
+Type register_type(Type element, const Form& form) {
+  if (bits_of(element) >= 32) return element;
+  if (element == Type::f16) return Type::f16x2;
+  if (element == Type::bf16 && !form.sparse()) return Type::bf16x2;
+  if (form.has(Modifier::block_scale)) return Type::e4m3x4;
+  return form.name.starts_with("wmma") && bits_of(element) == 8 ? Type::s32 : Type::b32;
+}
+
 /// Sets the type and the number of the registers that hold matrix `which`: a, b, c or d.
 void size_fragment(Role& role, char which, const Form& form) {
   const bool multiplies = form.types[1] != Type::none;
@@ -77,8 +87,23 @@ void size_fragment(Role& role, char which, const Form& form) {
   role.count = fragment_registers(elements, padded ? 8 : bits_of(element), threads);
   // wmma repeats f16 inputs until they fill eight registers.
   if (form.name.starts_with("wmma") && is_input && element == Type::f16) role.count = 8;
-  const bool fills_register = element == Type::f32 || element == Type::f64 || element == Type::s32;
-  role.type = fills_register ? element : element == Type::f16 ? Type::f16x2 : Type::b32;
+  role.type = register_type(element, form);
+  role.traits = Role::fragment;
+  const bool is_lax = form.operation == Operation::mma &&
+                      (element == Type::f64 || (form.sparse() && !is_input && bits_of(types.a) >= 16));
+  if (!is_lax) role.traits |= Role::fixed_type;
+  if (element != Type::f64 && is_input) role.traits |= Role::only_register;
+}
+
+/// Which threads' metadata a sparse instruction may read: the more that it needs, the fewer choices are left.
+std::string_view sparsity_selectors(const Form& form) {
+  const int bits = bits_of(mma_types(form).a);
+  const bool is_widest = form.shape.k * bits >= 512 || form.get(ModifierGroup::kind) != Modifier::none;
+  if (bits <= 8) return is_widest ? "0" : "0..1";
+  // ptxas lets one instruction have more than the manual does.
+  const bool is_exempt =
+      form.operation == Operation::mma && form.type() == Type::f32 && form.types[1] == Type::f16;
+  return is_widest && !is_exempt ? "0..1" : "0..3";
 }
 
 /// The coordinates of a texture's or surface's own space, and of a whole address in it.
@@ -132,12 +157,15 @@ Role parse_head(std::string_view text, const Form& form) {
   } else if (take_prefix(role.name, "#")) {
     role.kind = Kind::constant;
     role.type = Type::s32;
+    if (role.name == "selector") role.values = sparsity_selectors(form);
   } else if (text.size() == 1 && text[0] >= 'a' && text[0] <= 'd') {
     size_fragment(role, text[0], form);
-    role.traits = Role::fragment | Role::fixed_type;
+
   } else {
     role.type = type_of(type, form);
-    if (type_named(type) || is_carried_in_bits(role.type)) role.traits = Role::fixed_type;
+    if (type_named(type)) role.traits = Role::fixed_type;
+    if (is_carried_in_bits(role.type)) role.traits = Role::fixed_type;
+    if (role.type == Type::bf16 || role.type == Type::bf16x2) role.traits |= Role::braces;
     role.count = text.empty() ? 0 : count_of(text, form);
   }
   return role;

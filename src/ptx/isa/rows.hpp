@@ -12,9 +12,9 @@
 // modifiers   Slots, each filled by one word. Words come in any order, except that types, state spaces and
 //             layouts each keep theirs.
 //               a|b             either word                 $int            a set, from word_sets()
-//               {a}  {a b}      optional; both or neither   a@sm_90,8.0     what this word needs here
-//               warp(f16)  warpgroup(f16)  sparse_warpgroup(f16)   the shapes that target/mma.hpp has for a
-//               type
+//               {a}  {a b}      optional; both or neither   a@sm_90,8.0     what it also needs here, or
+//               `@nothing` warp(f16)  warpgroup(f16)  sparse_warpgroup(f16)   the shapes that target/mma.hpp
+//               has for a type
 //
 // operands    `ACCESS NAME:TYPE*COUNT ATTRIBUTES`, separated by commas.
 //               a  =d  +d       read, written, both         {a}             optional
@@ -49,9 +49,17 @@ struct RuleRow {
   std::string_view needs = {};  ///< asked for where `when` holds
 };
 
+/// Words that mean nothing to the instructions named, but that `ptxas` lets pass where `when` holds.
+struct IgnoredRow {
+  std::string_view name;
+  std::string_view when;
+  std::string_view words;
+};
+
 struct TablePart {
   std::span<const Row> rows;
   std::span<const RuleRow> rules;
+  std::span<const IgnoredRow> ignored = {};
 };
 
 TablePart arithmetic_rows();

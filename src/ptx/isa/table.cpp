@@ -26,13 +26,19 @@ void for_each_name(std::string_view names, Visit visit) {
   }
 }
 
+bool includes(std::string_view names, std::string_view wanted) {
+  bool found = false;
+  for_each_name(names, [&](std::string_view name, std::string_view /*needs*/) { found |= name == wanted; });
+  return found;
+}
+
 class Index {
  public:
   Index() {
     for (const auto part : parts) {
       for (const Row& row : part().rows) {
         for_each_name(row.name, [&](std::string_view name, std::string_view needs) {
-          entries_.push_back({names_.intern(name), &row, needs, part().rules});
+          entries_.push_back({names_.intern(name), &row, needs, part});
         });
       }
     }
@@ -54,7 +60,7 @@ class Index {
     uint32_t name;
     const Row* row;
     std::string_view needs;
-    std::span<const RuleRow> nearby_rules;
+    TablePart (*part)();
   };
   struct Lazy {
     std::once_flag once;
@@ -63,20 +69,21 @@ class Index {
 
   Opcode read(uint32_t id) const {
     Opcode opcode{names_[id]};
-    std::span<const RuleRow> rules;
+    TablePart part;
     for (const Entry& entry : entries_) {
       if (entry.name != id) continue;
       opcode.patterns.push_back(
           {entry.row, parse_slots(entry.row->modifiers), Requirement::parse(entry.row->needs)});
       opcode.patterns.back().needs &= Requirement::parse(entry.needs);
-      rules = entry.nearby_rules;
+      part = entry.part();
     }
-    for (const RuleRow& rule : rules) {
-      for_each_name(rule.name, [&](std::string_view name, std::string_view /*needs*/) {
-        if (name != opcode.name) return;
-        opcode.rules.push_back(
-            {parse_conditions(rule.when), parse_conditions(rule.then), Requirement::parse(rule.needs)});
-      });
+    for (const RuleRow& rule : part.rules) {
+      if (!includes(rule.name, opcode.name)) continue;
+      opcode.rules.push_back(
+          {parse_conditions(rule.when), parse_conditions(rule.then), Requirement::parse(rule.needs)});
+    }
+    for (const IgnoredRow& row : part.ignored) {
+      if (includes(row.name, opcode.name)) opcode.ignored.push_back(&row);
     }
     return opcode;
   }
@@ -92,6 +99,27 @@ const Index& index() {
 }
 
 }  // namespace
+
+std::vector<Word> Opcode::vocabulary() const {
+  std::vector<Word> all;
+  for (const Pattern& pattern : patterns) {
+    for (const Slot& slot : pattern.slots) {
+      for (const Choice& choice : slot.choices) {
+        if (std::ranges::count(all, choice.word) == 0) all.push_back(choice.word);
+      }
+    }
+  }
+  return all;
+}
+
+bool Opcode::ignores(Word word, std::span<const Word> words) const {
+  const auto is_in = [&](std::string_view set) { return all_hold(parse_conditions(set), {&word, 1}); };
+  if (is_in("$repeatable") && std::ranges::count(words, word) > 1) return true;
+  if (is_in("$stray") && std::ranges::count(vocabulary(), word) == 0) return true;
+  return std::ranges::any_of(ignored, [&](const IgnoredRow* row) {
+    return is_in(row->words) && all_hold(parse_conditions(row->when), words);
+  });
+}
 
 bool Opcode::has_row_for(std::span<const Word> words) const {
   return std::ranges::any_of(patterns,

@@ -33,7 +33,12 @@ struct Opcode {
   std::string_view name;
   std::vector<Pattern> patterns;
   std::vector<Rule> rules;
+  std::vector<const IgnoredRow*> ignored;
 
+  /// Every word that some row takes.
+  std::vector<Word> vocabulary() const;
+  /// Whether `ptxas` passes over `word`, one of `words`, where no row takes them all.
+  bool ignores(Word word, std::span<const Word> words) const;
   /// Whether some row takes these words, whatever the rules say.
   bool has_row_for(std::span<const Word> words) const;
   /// The first rule that these words break, or null.

@@ -76,7 +76,9 @@ Word::Sequence Word::sequence() const {
     case ModifierGroup::space: return Sequence::spaces;
     case ModifierGroup::layout: return Sequence::layouts;
     case ModifierGroup::eviction_l2: return Sequence::priorities;
-    default: return Sequence::none;
+    case ModifierGroup::packing: return Sequence::packings;
+    case ModifierGroup::reduction: return Sequence::reductions;
+    default: return modifier == Modifier::popc ? Sequence::reductions : Sequence::none;
   }
 }
 

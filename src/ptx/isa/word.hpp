@@ -21,7 +21,7 @@ struct Word {
   uint16_t k = 0;
 
   /// Words of one sequence mean something by their order, as `.f32.f16` and `.row.col` do.
-  enum class Sequence : uint8_t { none, types, spaces, layouts, priorities };
+  enum class Sequence : uint8_t { none, types, spaces, layouts, priorities, packings, reductions };
 
   static Word parse(std::string_view text);
   static Word of(MmaShape shape);

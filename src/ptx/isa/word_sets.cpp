@@ -47,6 +47,8 @@ std::span<const WordSet> word_sets() {
     {"wmma_shape",      "m16n16k16|m8n32k16@6.1|m32n8k16@6.1"},
     {"wmma_space",      "global|$own_shared"},
     {"sparse",          "sp|sp::ordered_metadata@8.5"},
+    {"kind",            "kind::f16|kind::tf32|kind::f8f6f4|kind::i8|kind::mxf8f6f4|kind::mxf4|kind::mxf4nvf4"},
+    {"sync_restrict",   "sync_restrict::shared::cta|sync_restrict::shared::cluster"},
     {"repeat",          "x1|x2|x4|x8|x16|x32|x64|x128"},
     {"collect_a",       "collector::a::fill|collector::a::use|collector::a::lastuse|collector::a::discard"},
     {"collect_b0",      "collector::b0::fill|collector::b0::use|collector::b0::lastuse|collector::b0::discard"},
@@ -57,6 +59,12 @@ std::span<const WordSet> word_sets() {
     {"geometry",        "1d|2d|3d|a1d|a2d|cube|acube|2dms|a2dms"},
     {"surface",         "1d|2d|3d|a1d|a2d"},
     {"bounds",          "trap|clamp|zero"},
+    {"test",            "finite|infinite|number|notanumber|normal|subnormal"},
+    {"map_layout",      "interleave_layout|swizzle_mode|swizzle_atomicity|fill_mode"},
+    {"map_field",       "global_address|rank|box_dim|global_dim|global_stride|element_stride|elemtype|$map_layout"},
+    // ptxas ignores these on the instructions that have no use for them, and a second one of these.
+    {"stray",           "$test|$map_field|acc::f32|acc::f16|b8x16|b6x16_p32|b4x16_p64"},
+    {"repeatable",      "sat|satfinite|relu|NaN|approx|cc|shiftamt|sync|uni"},
   };
   // clang-format on
   return sets;

@@ -68,7 +68,8 @@ std::string Mutator::replacement_for(std::string_view token, Random& random) con
   if (token.starts_with("sm_")) return name(random.pick(ptx::known_targets().subspan(18)).arch);
   if (token.size() == 2 && token[0] == '.' && is_digit(token[1])) return fmt::format(".{}", random.below(9));
   if (class_of(token) == '0' && !random.one_in(4)) return std::string(random.pick(numbers));
-  if (class_of(token) == 'a' && random.one_in(2)) return std::string(random.pick(ptx::opcode_names()));
+  if (ptx::find_opcode(token) != nullptr && random.one_in(2))
+    return std::string(random.pick(ptx::opcode_names()));
   if (class_of(token) == '.' && random.one_in(2)) {
     const ptx::Word word = ptx::Word::parse(token.substr(1));
     for (int attempt = 0; attempt < 200; ++attempt) {
