@@ -42,6 +42,7 @@ constexpr CheckCode codes[] = {
   {"unknown-instruction",         "PTX has no such instruction."},
   {"unchecked-instruction",       "An instruction of a newer PTX is not checked."},
   {"illegal-modifier",            "An instruction lacks a modifier, or cannot take one."},
+  {"ignored-modifier",            "A modifier has no effect on its instruction."},
   {"operand-count-mismatch",      "An instruction has too few or too many operands."},
   {"illegal-operand",             "An operand is of a kind that its place does not take."},
   {"type-mismatch",               "An operand has the wrong type."},
