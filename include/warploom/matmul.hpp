@@ -9,6 +9,7 @@
 
 #include "warploom/device.hpp"
 #include "warploom/error.hpp"
+#include "warploom/operands.hpp"
 #include "warploom/problem.hpp"
 
 namespace warploom {
@@ -27,16 +28,6 @@ using Stream = void*;
 
 /// Waits for the work queued on a stream.
 void synchronize(Stream stream, int gpu = current_gpu);
-
-/// The address of each matrix's element (0, 0): in the GPU's memory, or in the host's for the emulator.
-struct Operands {
-  const void* a = nullptr;
-  const void* b = nullptr;
-  void* d = nullptr;
-  /// `Matmul::workspace_bytes()` of scratch memory, aligned to 256 bytes, for this launch alone until it
-  /// ends.
-  void* workspace = nullptr;
-};
 
 /// What `MatrixFormat::alignment` may say of a matrix at `address`. More than 16 bytes gains nothing, so
 /// problems that differ only beyond that are the same problem.
@@ -62,24 +53,24 @@ using Progress = std::function<void(double)>;
 
 /// A problem's kernels, ready to launch. Copies are cheap, and any number of threads may share one.
 ///
-///     const Matmul matmul = Matmul::on_gpu({m, n, k, row_major(bf16, k), column_major(bf16, k),
-///     row_major(bf16, n)}); matmul.launch({a, b, d, workspace}, stream);
+///     const Matmul matmul = Matmul::on_gpu(problem);
+///     matmul.launch({a, b, d, workspace}, stream);
 class Matmul {
  public:
   /// Plans the problem, and compiles and loads its kernels. Recent problems are remembered, so asking again
   /// costs one look-up. It may be called during graph capture.
-  static Matmul on_gpu(const Problem& problem, int gpu = current_gpu);
+  static Matmul on_gpu(const Problem& problem, int gpu = current_gpu, const PlanLimits& limits = {});
 
   /// The kernels that `device` would run, to be run on the CPU with the same bits as their result.
   static Matmul on_emulator(const Problem& problem, const Device& device = device_named("h100-sxm"),
-                            Progress progress = {});
+                            Progress progress = {}, const PlanLimits& limits = {});
 
   /// On a GPU, queues the work on `stream` and returns: it allocates nothing and waits for nothing. It uses
   /// the calling thread's context if that is on this GPU, else the GPU's primary one. On the emulator it
   /// computes the result before it returns.
   ///
-  /// Throws an InputError if an address is null or less aligned than the problem says, or if `d` overlaps an
-  /// input.
+  /// Throws an InputError if an address is null or less aligned than the problem says, or if an output
+  /// overlaps anything else. The exception is that it may be exactly one of the epilogue's inputs.
   void launch(const Operands& operands, Stream stream = nullptr) const;
 
   int64_t workspace_bytes() const;
@@ -100,11 +91,15 @@ class Matmul {
   std::shared_ptr<const Implementation> implementation_;
 };
 
+/// A size for one workspace that serves this problem at any m up to `problem.m`. With that size as their
+/// `PlanLimits::workspace_bytes`, all of those problems have a plan, and none asks for more.
+int64_t workspace_bytes_up_to(const Problem& problem, const Device& device, const PlanLimits& limits = {});
+
 /// The forms that a problem takes on its way to the GPU.
 enum class Stage : uint8_t { plan, ir, ptx, cubin };
 
 /// Compiles `problem` for `device` as far as `stage`, with no need of that GPU. Only a cubin needs a tool:
 /// the driver, or else `ptxas`.
-std::string emit(const Problem& problem, const Device& device, Stage stage);
+std::string emit(const Problem& problem, const Device& device, Stage stage, const PlanLimits& limits = {});
 
 }  // namespace warploom

@@ -21,21 +21,26 @@ enum class TestData : uint8_t {
 };
 
 struct Divergence {
-  /// The first element that differs, by rows. Both are -1 for a fault that has no element, such as a race or
-  /// a write outside the output.
-  int64_t row = -1;
-  int64_t column = -1;
+  /// The first element that differs: of "d" or one of the epilogue's outputs, by batch and then by row. The
+  /// name is empty for a fault that has no element, such as a race or a write outside the output.
+  std::string output;
+  int64_t batch = 0;
+  int64_t row = 0;
+  int64_t column = 0;
   double found = 0;
   double expected = 0;
   std::string message;  ///< Who differs from whom, where, and by what.
 };
 
-/// Whether every element of a result is compared with the reference: up to 2^32 products. Past that, every
-/// row is compared by a random projection, and a seeded sample of elements, edges included, one by one.
+/// Whether every element of a result is compared with the reference: up to 2^32 products. Past that a seeded
+/// sample is, edges included; and every row by a random projection, or under an epilogue for unwritten
+/// elements.
 bool is_verified_in_full(const Problem& problem);
 
-/// Launches `matmul` on random data, and compares its result with the reference.
-std::optional<Divergence> verify(const Matmul& matmul, TestData data, uint64_t seed = 0);
+/// Launches `matmul` on random data, and compares its result with the reference. Inputs and scalars that
+/// `given` has, in host memory, take the place of random ones.
+std::optional<Divergence> verify(const Matmul& matmul, TestData data, uint64_t seed = 0,
+                                 const Operands& given = {});
 
 /// The same on the caller's matrices in host memory, which it copies to the GPU and back if `matmul` is on
 /// one. They need no alignment and no workspace.
@@ -46,7 +51,10 @@ std::optional<Divergence> compute_and_verify(const Matmul& matmul, const Operand
 double time_launch(const Matmul& matmul);
 
 enum class Verdict : uint8_t {
-  match,               ///< The reference, the emulator and the GPU agree, the last two to the bit.
+  /// The reference, the emulator and the GPU agree: the last two to the bit, unless the epilogue divides or
+  /// has an
+  /// exponential, whose instructions are approximate.
+  match,
   match_on_host_only,  ///< The reference and the emulator agree, and no GPU here can run the kernel.
   divergence,
 };
@@ -57,6 +65,8 @@ struct OracleOptions {
   int plan_rank = 0;  ///< Which of the planner's ranked plans to run; 0 is its choice.
   TestData data = TestData::normal;
   uint64_t seed = 0;
+  PlanLimits limits;
+  std::string in_place;  ///< The epilogue's input that D is written over, if any.
 };
 
 struct OracleReport {

@@ -5,20 +5,32 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "problem/buffers.hpp"
+
 namespace warploom::cli {
 namespace {
 
-const char* layout_name(const MatrixFormat& format, int64_t columns) {
-  return format == row_major(format.element, columns) ? "row" : "col";
+const char* layout_name(const Matrix& matrix) {
+  return matrix.format.column_stride == 1 && matrix.format.row_stride == matrix.columns ? "row" : "col";
 }
 
-std::string describe(char operand, int64_t rows, int64_t columns, const MatrixFormat& format) {
-  return fmt::format("{}[{}, {}] {} {}", operand, rows, columns, name(format.element),
-                     layout_name(format, columns));
+std::string describe(char operand, const Matrix& matrix) {
+  return fmt::format("{}[{}{}, {}] {} {}", operand,
+                     matrix.batch == 1 ? "" : fmt::format("{}, ", matrix.batch), matrix.rows, matrix.columns,
+                     name(matrix.format.element), layout_name(matrix));
 }
 
-JsonObject to_json(const MatrixFormat& format, int64_t columns) {
-  return JsonObject().set("format", name(format.element)).set("layout", layout_name(format, columns));
+std::string describe_epilogue(const Problem& problem) {
+  std::string text(problem.epilogue.text());
+  for (const auto* arrays : {&problem.inputs, &problem.outputs}) {
+    for (const ArrayFormat& array : *arrays)
+      text += fmt::format("\n  {}{} {}", array.name, describe_shape(array.shape), name(array.element));
+  }
+  return text;
+}
+
+JsonObject to_json(const Matrix& matrix) {
+  return JsonObject().set("format", name(matrix.format.element)).set("layout", layout_name(matrix));
 }
 
 std::string describe_seconds(double seconds) {
@@ -29,18 +41,14 @@ std::string describe_seconds(double seconds) {
 /// The least time that a device's arithmetic and its memory each allow.
 struct Roofline {
   double flops;
-  double bytes;
+  double bytes = 0;
   double arithmetic_seconds;
   double memory_seconds;
 
   Roofline(const Problem& problem, const Device& device) {
-    const auto m = static_cast<double>(problem.m);
-    const auto n = static_cast<double>(problem.n);
-    const auto k = static_cast<double>(problem.k);
-    flops = 2 * m * n * k;
-    bytes = (m * k * bits(problem.a.element) + k * n * bits(problem.b.element) +
-             m * n * bits(problem.d.element)) /
-            8;
+    for (const ProblemBuffer& buffer : buffers_of(problem))
+      bytes += static_cast<double>(buffer.matrix.footprint().bytes);
+    flops = 2 * products(problem);
     arithmetic_seconds = flops / device.dense_f16_flops;
     memory_seconds = bytes / device.memory_bytes_per_second;
   }
@@ -50,8 +58,12 @@ struct Roofline {
 
 JsonObject to_json(const Problem& problem) {
   JsonObject json;
-  json.set("m", problem.m).set("n", problem.n).set("k", problem.k).set("a", to_json(problem.a, problem.k));
-  return json.set("b", to_json(problem.b, problem.n)).set("d", to_json(problem.d, problem.n));
+  json.set("m", problem.m).set("n", problem.n).set("k", problem.k).set("batch", problem.batch);
+  json.set("a", to_json(matrix_a(problem)))
+      .set("b", to_json(matrix_b(problem)))
+      .set("d", to_json(matrix_d(problem)));
+  if (problem.epilogue) json.set("epilogue", problem.epilogue.text());
+  return json;
 }
 
 JsonObject to_json(const Device& device) {
@@ -75,10 +87,6 @@ void GemmReport::say(const char* label, const std::string& text) const {
   std::fflush(stdout);
 }
 
-void GemmReport::add_conversions(const std::vector<std::string>& conversions) {
-  for (const std::string& conversion : conversions) say("converted", conversion);
-}
-
 void GemmReport::add_matmul(const Matmul& matmul, double compile_seconds, const std::string& no_gpu_reason) {
   const Problem& problem = matmul.problem();
   const Device& device = matmul.device();
@@ -96,9 +104,9 @@ void GemmReport::add_matmul(const Matmul& matmul, double compile_seconds, const 
   json_.set("compile_seconds",
             phases.set("cache", times.cache).set("load", times.load).set("total", compile_seconds));
 
-  say("problem", fmt::format("{} = {} @ {}", describe('D', problem.m, problem.n, problem.d),
-                             describe('A', problem.m, problem.k, problem.a),
-                             describe('B', problem.k, problem.n, problem.b)));
+  say("problem", fmt::format("{} = {} @ {}", describe('D', matrix_d(problem)),
+                             describe('A', matrix_a(problem)), describe('B', matrix_b(problem))));
+  if (problem.epilogue) say("epilogue", describe_epilogue(problem));
   say("runs on", fmt::format("{} {} ({}){}{}", matmul.gpu() ? "the GPU," : "the CPU, emulating", device.name,
                              name(device.arch), no_gpu_reason.empty() ? "" : "\n", no_gpu_reason));
   say("plan", matmul.plan());
@@ -109,21 +117,24 @@ void GemmReport::add_matmul(const Matmul& matmul, double compile_seconds, const 
 
 void GemmReport::add_verification(const Problem& problem, const char* data, bool exact,
                                   const std::optional<Divergence>& divergence) {
-  const bool in_full = is_verified_in_full(problem);
+  const char* method = is_verified_in_full(problem) ? "every element"
+                       : problem.epilogue           ? "a sample of elements"
+                                                    : "each row's projection, and a sample of elements,";
   JsonObject& json = verifications_.emplace_back();
-  json.set("data", data)
-      .set("method", in_full ? "every element" : "projections and a sample")
-      .set("passed", !divergence);
+  json.set("data", data).set("in_full", is_verified_in_full(problem)).set("passed", !divergence);
   if (!divergence) {
-    say("verified",
-        fmt::format("on {} data: {} {} the float64 reference", data,
-                    in_full ? "every element is" : "each row's projection and a sample of elements are",
-                    exact ? "equal to" : "within the error bound of"));
+    say("verified", fmt::format("on {} data: {} is {} the float64 reference", data, method,
+                                exact ? "equal to" : "within the error bound of"));
     return;
   }
   verified_ = false;
-  json.set("message", divergence->message).set("row", divergence->row).set("column", divergence->column);
-  json.set("found", divergence->found).set("expected", divergence->expected);
+  json.set("message", divergence->message);
+  if (!divergence->output.empty()) {
+    json.set("output", divergence->output).set("batch", divergence->batch).set("row", divergence->row);
+    json.set("column", divergence->column)
+        .set("found", divergence->found)
+        .set("expected", divergence->expected);
+  }
   say("WRONG", fmt::format("on {} data: {}", data, divergence->message));
 }
 
@@ -138,13 +149,14 @@ void GemmReport::add_time(const Matmul& matmul, double seconds) {
                           roofline.bytes / seconds * 1e-9, share * 100, bound));
 }
 
-void GemmReport::add_output(const std::string& path, const std::string& type) {
-  json_.set("output", JsonObject().set("file", path).set("dtype", type));
+void GemmReport::add_output(const std::string& output, const std::string& path, const std::string& type) {
+  outputs_.emplace_back().set("name", output).set("file", path).set("dtype", type);
   say("wrote", fmt::format("{}, as {}", path, type));
 }
 
 void GemmReport::finish() {
-  if (as_json_) json_.set("verified", verified_).set("verifications", verifications_).print();
+  if (as_json_)
+    json_.set("verified", verified_).set("verifications", verifications_).set("outputs", outputs_).print();
 }
 
 }  // namespace warploom::cli

@@ -1,196 +1,186 @@
 #include "cli/gemm_request.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <charconv>
 
-#include "formats/codec.hpp"
-#include "formats/element.hpp"
+#include "problem/buffers.hpp"
+#include "problem/epilogue_tree.hpp"
 #include "support/fail.hpp"
-#include "support/integers.hpp"
-#include "support/parallel.hpp"
 
 namespace warploom::cli {
 namespace {
 
-bool has_numpy_type(Element element) { return element_of(data_type_of(element)) == element; }
+/// A file's sizes as a batch of matrices.
+struct Sizes {
+  int64_t batch;
+  int64_t rows;
+  int64_t columns;
 
-std::optional<Element> element_option(const char* option, const std::optional<std::string>& text) {
-  return text ? std::optional(parse_option(option, *text, parse_element)) : std::nullopt;
-}
-
-Element default_output(Element a) {
-  if (!info(a).is_float()) return Element::i32;
-  return bits(a) >= 16 ? a : Element::bf16;
-}
-
-MatrixFormat dense(Element element, int64_t rows, int64_t columns, bool by_columns) {
-  return by_columns ? column_major(element, rows) : row_major(element, columns);
-}
-
-/// Rounds each value to nearest. A finite value that the new format cannot hold is an error, not an infinity.
-Array convert(const Array& source, Element from, Element to) {
-  const int64_t count = std::ssize(source.data) / bytes(from);
-  Array target{data_type_of(to), source.shape, source.column_major,
-               std::vector<std::byte>(count * bytes(to))};
-  const double largest = largest_finite(to);
-  const double first_to_overflow = largest + spacing(to, largest) / 2;
-  constexpr int64_t chunk = 1 << 18;
-  parallel_for(ceil_div(count, chunk), [&](int64_t part) {
-    for (int64_t index = part * chunk; index < std::min(count, (part + 1) * chunk); ++index) {
-      const double value = decode(from, load_code(from, source.data.data(), index));
-      if (std::isfinite(value) && std::abs(value) >= first_to_overflow) {
-        fail("it holds {}, and {} ends at {}", value, name(to), largest);
-      }
-      store_code(to, target.data.data(), index, encode(to, value));
-    }
-  });
-  return target;
-}
-
-/// Whether a file of `type`, said to be `element`, holds that element's bits rather than values to convert.
-/// PyTorch has no unsigned 16-bit view in older versions, so signed integers count where NumPy has no such
-/// float.
-bool holds_bits_of(DataType type, Element element) {
-  if (type.kind == 'V') return true;
-  return info(element).is_float() && type.bytes == bytes(element) &&
-         (type.kind == 'u' || (type.kind == 'i' && !has_numpy_type(element)));
-}
-
-/// Gives `array` the element that `option` asks for, if it does, and returns its element.
-Element interpret(Array& array, std::optional<Element> asked, const char* option) {
-  if (array.shape.size() != 2) fail("a matrix has 2 dimensions, and it has {}", array.shape.size());
-  const DataType type = array.type;
-  const std::optional<Element> own = element_of(type);
-  if (asked && bits(*asked) % 8 != 0)
-    fail("{} is narrower than a byte, and cannot be read from a file", name(*asked));
-  if (asked && holds_bits_of(type, *asked)) {
-    if (type.bytes == bytes(*asked)) return *asked;
-    fail("its items have {} bits, and {} {} has {}", type.bytes * 8, option, name(*asked), bits(*asked));
-  }
-  if (!own && (type.kind == 'V' || (type.bytes == 2 && !asked))) {
-    fail("it holds raw bits ({}); say which format they are, as in {} {}", name(type), option,
-         type.bytes == 1 ? "f8e4m3" : "bf16");
-  }
-  if (!own) fail("it holds {}, which is no matmul format; save it as float32 or float16", name(type));
-  if (asked && asked != own) array = convert(array, *own, *asked);
-  return asked.value_or(*own);
-}
-
-Array transposed(Array array) {
-  std::swap(array.shape[0], array.shape[1]);
-  array.column_major = !array.column_major;
-  return array;
-}
-
-Array in_layout(Array array, const std::string& layout) {
-  if (layout == "row") return to_row_major(std::move(array));
-  if (layout == "col") return transposed(to_row_major(transposed(std::move(array))));
-  return array;
-}
+  explicit Sizes(const Array& array)
+      : batch(array.shape.size() == 3 ? array.shape[0] : 1),
+        rows(array.shape.end()[-2]),
+        columns(array.shape.back()) {}
+};
 
 }  // namespace
+
+std::vector<std::string> GemmRequest::input_paths() const {
+  std::vector<std::string> paths;
+  paths.reserve(files.size());
+  for (const auto& [name, file] : files) paths.push_back(file.path);
+  return paths;
+}
+
+Operands GemmRequest::given() const {
+  const auto address = [this](const std::string& name) -> const void* {
+    const auto file = files.find(name);
+    return file == files.end() ? nullptr : file->second.array.data.data();
+  };
+  Operands operands{address("a"), address("b")};
+  for (const ArrayFormat& input : problem.inputs) operands.inputs.push_back(address(input.name));
+  for (const float scalar : scalars) operands.scalars.push_back(scalar);
+  return operands;
+}
+
+OperandFile GemmRequest::make_output(const std::string& name) const {
+  OperandFile file;
+  Array& array = file.array;
+  if (const auto output = std::ranges::find(problem.outputs, name, &ArrayFormat::name);
+      output != problem.outputs.end()) {
+    file.element = output->element;
+    array.shape = output->shape;
+  } else {
+    const auto [rows, columns] = d_sizes(problem);
+    file.element = problem.d.element;
+    array.shape = {rows, columns};
+    array.column_major = problem.d.column_stride != 1;
+    if (files.at("a").array.shape.size() == 3 || files.at("b").array.shape.size() == 3) {
+      array.shape.insert(array.shape.begin(), problem.batch);
+    }
+  }
+  array.type = data_type_of(file.element);
+  array.data.resize(byte_count(array.type, array.shape));
+  return file;
+}
 
 void GemmRequestOptions::declare(Options& options) {
   options.add("M", "", m_, "The rows of A and D");
   options.add("N", "", n_, "The columns of B and D");
   options.add("K", "", k_, "The columns of A and the rows of B");
-  options.add("--in", "NAME=FILE", inputs_, "Read a or b from a .npy file, with its sizes, type and layout");
-  options.add("--a", "FORMAT", a_,
-              "A's format (bf16); a file is converted to it, or its raw bits are read as it");
-  options.add("--b", "FORMAT", b_, "B's format (A's)");
-  options.add("--d", "FORMAT", d_, "D's format (A's, if that is a float of 16 bits or more)");
-  options.add_choice("--a-layout", {"row", "col"}, a_layout_, "A's order in memory (row)");
-  options.add_choice("--b-layout", {"row", "col"}, b_layout_,
-                     "B's order in memory (col, as a weight [N, K] lies)");
-  options.add_choice("--d-layout", {"row", "col"}, d_layout_, "D's order in memory (row)");
+  options.add("--in", "NAME=FILE", inputs_,
+              "Read a, b or an epilogue's operand from a .npy file; NAME=NUMBER for a scalar");
+  problem_options_.declare(options);
 }
 
-std::vector<std::string> GemmRequestOptions::input_paths() const {
-  if (inputs_.empty()) return {};
-  std::vector<std::string> paths(2);
+std::map<std::string, std::string> GemmRequestOptions::bindings(const Epilogue& epilogue) const {
+  for (const char* taken : {"a", "b"}) {
+    if (std::ranges::count(epilogue.operand_names(), taken) +
+            std::ranges::count(epilogue.output_names(), taken) >
+        0) {
+      epilogue.tree().fail_at_name(
+          taken, fmt::format("'{}' is the name of a matrix of the product; choose another", taken));
+    }
+  }
+  std::map<std::string, std::string> values;
   for (const std::string& input : inputs_) {
-    const size_t which =
-        input.size() > 2 && input[1] == '=' ? std::string_view("abAB").find(input[0]) : std::string::npos;
-    if (which == std::string::npos) fail<UsageError>("--in takes a=FILE or b=FILE, got '{}'", input);
-    if (!paths[which % 2].empty()) fail<UsageError>("--in {} is given twice", input[0]);
-    paths[which % 2] = input.substr(2);
+    std::string name = input.substr(0, input.find('='));
+    const bool is_read = std::ranges::count(epilogue.operand_names(), name) > 0;
+    if (!is_read && (name == "A" || name == "B")) name = name == "A" ? "a" : "b";
+    if (input.size() <= name.size() + 1 || (!is_read && name != "a" && name != "b")) {
+      fail<UsageError>("--in takes a=FILE, b=FILE or a name that the epilogue reads, got '{}'", input);
+    }
+    if (!values.emplace(name, input.substr(name.size() + 1)).second)
+      fail<UsageError>("--in {} is given twice", name);
   }
-  if (inputs_.size() == 1) fail<UsageError>("--in {}=FILE is missing", paths[0].empty() ? 'a' : 'b');
-  return paths;
+  if (values.contains("a") != values.contains("b"))
+    fail<UsageError>("--in {}=FILE is missing", values.contains("a") ? 'b' : 'a');
+  return values;
 }
 
-void GemmRequestOptions::read_operands(GemmRequest& request, std::optional<Element> a,
-                                       std::optional<Element> b) const {
-  const auto read = [&request](const std::string& path, std::optional<Element> asked, const char* option,
-                               const std::string& layout, Array& array) {
-    array = read_npy(path);
-    const DataType stored = array.type;
-    Element element{};
-    try {
-      element = interpret(array, asked, option);
-    } catch (const InputError& error) {
-      fail("cannot use {}: {}", path, error.what());
-    }
-    if (array.type != stored) {
-      request.conversions.push_back(fmt::format("{} from {} to {}", path, name(stored), name(element)));
-    }
-    array = in_layout(std::move(array), layout);
-    return dense(element, array.shape[0], array.shape[1], array.column_major);
-  };
-  const std::vector<std::string>& paths = request.input_paths;
+void GemmRequestOptions::bind_epilogue_operand(GemmRequest& request, const std::string& name,
+                                               const std::string& value) const {
+  float number = 0;
+  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+  if (end == value.data() + value.size()) {
+    if (error != std::errc()) fail<UsageError>("--in {}: {} is outside f32's range", name, value);
+    request.problem.scalars.push_back(name);
+    request.scalars.push_back(number);
+    return;
+  }
+  OperandFile& file = request.files[name] =
+      read_operand(value, problem_options_.element(name), "--operand " + name + "=");
+  // An epilogue computes in f32, so NumPy's default type would be rounded to that in any case.
+  if (file.element == Element::f64) convert(file, Element::f32);
+  file.array = to_row_major(std::move(file.array));
+  request.problem.inputs.push_back({name, file.element, file.array.shape});
+}
+
+MatrixFormat GemmRequestOptions::read_matrix(GemmRequest& request, char operand,
+                                             const std::string& path) const {
+  const std::string name(1, operand);
+  OperandFile& file = request.files[name] =
+      read_operand(path, problem_options_.element(name), "--" + name + " ");
+  const size_t rank = file.array.shape.size();
+  if (rank != 2 && rank != 3)
+    fail("cannot use {}: a matrix has 2 dimensions and a batch 3, and it has {}", path, rank);
+  if (rank == 3 && (problem_options_.layout(operand) == "col" || problem_options_.layout('d') == "col")) {
+    fail<UsageError>("{} is a batch, whose files are read and written by rows; leave out the col layout",
+                     path);
+  }
+  file.array = in_layout(std::move(file.array), rank == 3 ? "row" : problem_options_.layout(operand));
+  const Sizes sizes(file.array);
+  return dense_format(file.element, sizes.rows, sizes.columns, file.array.column_major, sizes.batch);
+}
+
+void GemmRequestOptions::take_sizes_from_files(GemmRequest& request) const {
+  const OperandFile& a_file = request.files.at("a");
+  const OperandFile& b_file = request.files.at("b");
+  const Sizes a(a_file.array);
+  const Sizes b(b_file.array);
+  const std::string shapes =
+      fmt::format("{} is {} and {} is {}", a_file.path, describe_shape(a_file.array.shape), b_file.path,
+                  describe_shape(b_file.array.shape));
+  if (a.columns != b.rows) {
+    fail("A's columns have to match B's rows, but {}{}", shapes,
+         a.columns == b.columns ? "; if B is a weight [N, K], save its transpose" : "");
+  }
+  if (a.batch != b.batch && a.batch != 1 && b.batch != 1)
+    fail("two batches have to be of one size, but {}", shapes);
   Problem& problem = request.problem;
-  problem.a = read(paths[0], a, "--a", a_layout_, request.a);
-  problem.b = read(paths[1], b, "--b", b_layout_, request.b);
-  problem.m = request.a.shape[0];
-  problem.k = request.a.shape[1];
-  problem.n = request.b.shape[1];
-  if (const int64_t b_rows = request.b.shape[0]; b_rows != problem.k) {
-    fail("A's columns have to match B's rows, but {} is {} x {} and {} is {} x {}{}", paths[0], problem.m,
-         problem.k, paths[1], b_rows, problem.n,
-         problem.n == problem.k ? "; if B is a weight [N, K], save its transpose" : "");
-  }
-  if (m_ && (m_ != problem.m || n_ != problem.n || k_ != problem.k)) {
-    fail("M N K are given as {} {} {}, but the files have {} {} {}", *m_, *n_, *k_, problem.m, problem.n,
-         problem.k);
-  }
+  problem.m = a.rows;
+  problem.n = b.columns;
+  problem.k = a.columns;
+  problem.batch = a.batch == 1 ? b.batch : a.batch;
+  if (m_ && (m_ != problem.m || n_ != problem.n || k_ != problem.k))
+    fail("M N K are given as {} {} {}, but {}", *m_, *n_, *k_, shapes);
+  if (const auto batch = problem_options_.batch(); batch && batch != problem.batch)
+    fail("--batch is {}, but {}", *batch, shapes);
 }
 
 GemmRequest GemmRequestOptions::resolve() const {
-  GemmRequest request{.input_paths = input_paths()};
-  if (!k_ && (m_ || !request.has_files())) {
+  const std::map<std::string, std::string> values = bindings(problem_options_.epilogue());
+  if (!k_ && (m_ || !values.contains("a"))) {
     fail<UsageError>(
         "gemm takes the three sizes M N K, or --in a=FILE --in b=FILE (see warploom gemm --help)");
   }
-  if (k_ && std::min({*m_, *n_, *k_}) < 0)
-    fail<UsageError>("sizes cannot be negative, got {} {} {}", *m_, *n_, *k_);
-  const std::optional<Element> a = element_option("--a", a_);
-  const std::optional<Element> b = b_ ? element_option("--b", b_) : a;
-  const std::optional<Element> d = element_option("--d", d_);
-
-  Problem& problem = request.problem;
-  if (request.has_files()) {
-    read_operands(request, a, b);
-  } else {
-    problem = {.m = *m_, .n = *n_, .k = *k_};
-    problem.a = dense(a.value_or(Element::bf16), problem.m, problem.k, a_layout_ == "col");
-    problem.b = dense(b.value_or(Element::bf16), problem.k, problem.n, b_layout_ != "row");
+  GemmRequest request;
+  for (const auto& [name, value] : values) {
+    if (name != "a" && name != "b") bind_epilogue_operand(request, name, value);
   }
-  problem.d = dense(d.value_or(default_output(problem.a.element)), problem.m, problem.n, d_layout_ == "col");
+  if (!values.contains("a")) {
+    request.problem = problem_options_.problem(*m_, *n_, *k_, request.problem);
+    return request;
+  }
+  request.problem.a = read_matrix(request, 'a', values.at("a"));
+  request.problem.b = read_matrix(request, 'b', values.at("b"));
+  take_sizes_from_files(request);
+  problem_options_.add_outputs(request.problem);
+  for (const std::string& name : request.problem.epilogue.operand_names()) {
+    if (values.contains(name)) continue;
+    request.problem.epilogue.tree().fail_at_name(
+        name, fmt::format("unknown name '{0}'; bind it with --in {0}=FILE or --in {0}=NUMBER", name));
+  }
   return request;
-}
-
-Array output_array(const Problem& problem) {
-  Array array{.type = data_type_of(problem.d.element),
-              .shape = {problem.m, problem.n},
-              .column_major = problem.d != row_major(problem.d.element, problem.n)};
-  array.data.resize(byte_count(array.type, array.shape));
-  return array;
-}
-
-Array saved_form(Array output, Element element, bool as_bits) {
-  if (as_bits) output.type.kind = 'u';
-  if (as_bits || has_numpy_type(element)) return output;
-  return convert(output, element, Element::f32);
 }
 
 }  // namespace warploom::cli

@@ -1,24 +1,26 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <map>
 
-#include "cli/command.hpp"
-#include "warploom/array.hpp"
-#include "warploom/problem.hpp"
+#include "cli/operand_files.hpp"
+#include "cli/problem_options.hpp"
+#include "warploom/operands.hpp"
 
 namespace warploom::cli {
 
-/// A problem, with its operands if they come from files.
+/// A problem, and those of its operands that the command line gives.
 struct GemmRequest {
   Problem problem;
-  std::vector<std::string> input_paths;  ///< Of a and b, or none.
-  Array a;
-  Array b;
-  std::vector<std::string> conversions;  ///< A line for each file whose values were converted.
+  std::map<std::string, OperandFile> files;  ///< By operand: "a", "b", or a name of the epilogue.
+  std::vector<float> scalars;                ///< The values of the problem's first scalars.
 
-  bool has_files() const { return !input_paths.empty(); }
+  /// If A and B come from files, nothing is random.
+  bool has_all_operands() const { return files.contains("a"); }
+  std::vector<std::string> input_paths() const;
+  /// Null or missing for what is to be random.
+  Operands given() const;
+  /// Zeros, for "d" or one of the epilogue's outputs.
+  OperandFile make_output(const std::string& name) const;
 };
 
 /// The options of `warploom gemm` that say what to compute.
@@ -28,27 +30,19 @@ class GemmRequestOptions {
 
   /// Reads the files that they name.
   GemmRequest resolve() const;
+  PlanLimits limits() const { return problem_options_.limits(); }
 
  private:
-  std::vector<std::string> input_paths() const;
-  void read_operands(GemmRequest& request, std::optional<Element> a, std::optional<Element> b) const;
+  std::map<std::string, std::string> bindings(const Epilogue& epilogue) const;
+  void bind_epilogue_operand(GemmRequest& request, const std::string& name, const std::string& value) const;
+  MatrixFormat read_matrix(GemmRequest& request, char operand, const std::string& path) const;
+  void take_sizes_from_files(GemmRequest& request) const;
 
   std::optional<int64_t> m_;
   std::optional<int64_t> n_;
   std::optional<int64_t> k_;
-  std::optional<std::string> a_;
-  std::optional<std::string> b_;
-  std::optional<std::string> d_;
-  std::string a_layout_;
-  std::string b_layout_;
-  std::string d_layout_;
   std::vector<std::string> inputs_;
+  ProblemOptions problem_options_;
 };
-
-/// An array of zeros that can hold the problem's output.
-Array output_array(const Problem& problem);
-
-/// The output as it is saved. A format that NumPy lacks is widened to f32, which is exact, unless `as_bits`.
-Array saved_form(Array output, Element element, bool as_bits);
 
 }  // namespace warploom::cli

@@ -53,16 +53,25 @@ void with_writer(Element element, std::byte* data, Action&& action) {
   }
 }
 
-/// Calls `visit(row, column, count)` for runs of adjacent elements that together cover `matrix`.
+/// Calls `visit(batch, row, column, count)` for runs of adjacent elements that together cover `matrix`.
 template <typename Visit>
 void for_each_run(const Matrix& matrix, bool whole_rows, Visit&& visit) {
   const int64_t run = whole_rows ? matrix.columns : 1;
-  for (int64_t row = 0; row < matrix.rows && !matrix.empty(); ++row) {
-    for (int64_t column = 0; column < matrix.columns; column += run) visit(row, column, run);
+  for (int64_t line = 0; line < matrix.batch * matrix.rows && !matrix.empty(); ++line) {
+    for (int64_t column = 0; column < matrix.columns; column += run)
+      visit(line / matrix.rows, line % matrix.rows, column, run);
   }
 }
 
+int64_t index_of(const Matrix& matrix, int64_t batch, int64_t row, int64_t column) {
+  return batch * matrix.format.batch_stride + matrix.index(row, column);
+}
+
 }  // namespace
+
+MatrixView MatrixView::slice(int64_t which) const {
+  return {{rows, columns, format}, data + which * format.batch_stride * bytes(format.element)};
+}
 
 double MatrixView::at(int64_t row, int64_t column) const {
   return decode(format.element, load_code(format.element, data, index(row, column)));
@@ -103,8 +112,9 @@ GuardedMatrix::GuardedMatrix(const Matrix& matrix) : matrix_(matrix) {
   });
 }
 
-void GuardedMatrix::store_run(int64_t row, int64_t column, bool along_row, std::span<const float> values) {
-  const int64_t first = matrix_.index(row, column);
+void GuardedMatrix::store_run(int64_t batch, int64_t row, int64_t column, bool along_row,
+                              std::span<const float> values) {
+  const int64_t first = index_of(matrix_, batch, row, column);
   const int64_t stride = along_row ? matrix_.format.column_stride : matrix_.format.row_stride;
   with_writer(matrix_.format.element, data(), [&](auto write) {
     for (int64_t i = 0; i < std::ssize(values); ++i) write(first + i * stride, values[i]);
@@ -116,31 +126,29 @@ void copy(const MatrixView& source, const Matrix& target, std::byte* target_data
   const MatrixView from = target.runs_along_rows() ? source : source.transposed();
   const int64_t size = bytes(to.format.element);
   for_each_run(to, to.format.column_stride == 1 && from.format.column_stride == 1,
-               [&](int64_t row, int64_t column, int64_t count) {
-                 std::memcpy(target_data + to.index(row, column) * size,
-                             from.data + from.index(row, column) * size, count * size);
+               [&](int64_t batch, int64_t row, int64_t column, int64_t count) {
+                 std::memcpy(target_data + index_of(to, batch, row, column) * size,
+                             from.data + index_of(from, batch, row, column) * size, count * size);
                });
-}
-
-bool GuardedMatrix::is_poison(int64_t row, int64_t column) const {
-  const int64_t size = bytes(matrix_.format.element);
-  const std::byte* element = data() + matrix_.index(row, column) * size;
-  return std::count(element, element + size, poison) == size;
 }
 
 std::optional<int64_t> GuardedMatrix::first_stray_write() const {
   const Matrix matrix = matrix_.runs_along_rows() ? matrix_ : matrix_.transposed();
   const int64_t size = bytes(matrix.format.element);
-  std::vector<bool> is_element(storage_.size() / size + 1);
-  for_each_run(matrix, matrix.format.column_stride == 1, [&](int64_t row, int64_t column, int64_t count) {
-    const auto first = is_element.begin() + origin_ / size + matrix.index(row, column);
-    std::fill(first, first + count, true);
-  });
   const Footprint footprint = matrix.footprint();
-  const bool has_gaps = footprint.bytes != matrix.rows * matrix.columns * size;
+  const bool has_gaps = footprint.bytes != matrix.size() * size;
+  std::vector<bool> is_element(has_gaps ? storage_.size() / size + 1 : 0);
+  if (has_gaps) {
+    for_each_run(matrix, matrix.format.column_stride == 1,
+                 [&](int64_t batch, int64_t row, int64_t column, int64_t count) {
+                   const auto first =
+                       is_element.begin() + origin_ / size + index_of(matrix, batch, row, column);
+                   std::fill(first, first + count, true);
+                 });
+  }
   for (int64_t offset = 0; offset < std::ssize(storage_); ++offset) {
     if (!has_gaps && offset == origin_ + footprint.first_byte) offset += footprint.bytes;
-    if (storage_[offset] != poison && !is_element[offset / size]) return offset - origin_;
+    if (storage_[offset] != poison && !(has_gaps && is_element[offset / size])) return offset - origin_;
   }
   return std::nullopt;
 }

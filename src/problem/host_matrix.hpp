@@ -13,6 +13,8 @@ struct MatrixView : Matrix {
   const std::byte* data = nullptr;  ///< Element (0, 0).
 
   MatrixView transposed() const { return {Matrix::transposed(), data}; }
+  /// One matrix of the batch. The calls below read the first.
+  MatrixView slice(int64_t which) const;
   double at(int64_t row, int64_t column) const;
 
   /// Puts element (`which_rows[i]`, `first_column + j`) in `values[j * pitch + i]`.
@@ -43,9 +45,7 @@ class GuardedMatrix {
   int64_t origin() const { return origin_; }
 
   /// Stores `values`, rounded to nearest, along a row or else down a column.
-  void store_run(int64_t row, int64_t column, bool along_row, std::span<const float> values);
-
-  bool is_poison(int64_t row, int64_t column) const;
+  void store_run(int64_t batch, int64_t row, int64_t column, bool along_row, std::span<const float> values);
 
   /// The offset from element (0, 0) of the first byte that belongs to no element and is no longer poison.
   std::optional<int64_t> first_stray_write() const;

@@ -14,20 +14,23 @@ struct Footprint {
   int64_t bytes = 0;
 };
 
-/// One of a problem's matrices, without its values.
+/// One of a problem's matrices, or a batch of them, without its values.
 struct Matrix {
   int64_t rows = 0;
   int64_t columns = 0;
   MatrixFormat format;
+  int64_t batch = 1;
 
-  bool empty() const { return rows == 0 || columns == 0; }
+  int64_t size() const { return batch * rows * columns; }
+  bool empty() const { return rows == 0 || columns == 0 || batch == 0; }
   int64_t index(int64_t row, int64_t column) const {
     return row * format.row_stride + column * format.column_stride;
   }
   Matrix transposed() const {
     return {columns,
             rows,
-            {format.element, format.column_stride, format.row_stride, format.alignment, format.batch_stride}};
+            {format.element, format.column_stride, format.row_stride, format.alignment, format.batch_stride},
+            batch};
   }
   /// Whether walking along a row takes the shorter steps through memory.
   bool runs_along_rows() const {
@@ -39,9 +42,13 @@ struct Matrix {
   bool overlaps_itself() const;
 };
 
-inline Matrix matrix_a(const Problem& problem) { return {problem.m, problem.k, problem.a}; }
-inline Matrix matrix_b(const Problem& problem) { return {problem.k, problem.n, problem.b}; }
-inline Matrix matrix_d(const Problem& problem) { return {problem.m, problem.n, problem.d}; }
+// An input that the whole batch shares is one matrix.
+Matrix matrix_a(const Problem& problem);
+Matrix matrix_b(const Problem& problem);
+Matrix matrix_d(const Problem& problem);
+
+/// Whether every index has the same offset in both.
+bool same_layout(const Matrix& first, const Matrix& second);
 
 /// Whether the two matrices share a byte. Two views that lie side by side in the rows of one array do not.
 bool overlap(const Matrix& first, const void* first_address, const Matrix& second,

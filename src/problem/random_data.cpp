@@ -18,22 +18,25 @@ void fill(GuardedMatrix& target, uint64_t seed, Value value) {
   const bool along_row = matrix.runs_along_rows();
   const int64_t line_length = along_row ? matrix.columns : matrix.rows;
   const int64_t runs_per_line = ceil_div(line_length, run_length);
-  const int64_t runs = (along_row ? matrix.rows : matrix.columns) * runs_per_line;
+  const int64_t lines = along_row ? matrix.rows : matrix.columns;
+  const int64_t runs = matrix.batch * lines * runs_per_line;
   // Where elements share an address, the last writer must be the same each time.
   const int64_t runs_per_task = matrix.overlaps_itself() ? runs : 1024;
 
   parallel_for(ceil_div(runs, runs_per_task), [&](int64_t task) {
     std::array<float, run_length> values{};
     for (int64_t run = task * runs_per_task; run < std::min(runs, (task + 1) * runs_per_task); ++run) {
-      const int64_t line = run / runs_per_line;
+      const int64_t batch = run / runs_per_line / lines;
+      const uint64_t stream = random_bits(seed, batch);
+      const int64_t line = run / runs_per_line % lines;
       const int64_t first = run % runs_per_line * run_length;
       const int64_t count = std::min(run_length, line_length - first);
       for (int64_t i = 0; i < count; ++i) {
         const int64_t row = along_row ? line : first + i;
         const int64_t column = along_row ? first + i : line;
-        values[i] = value(random_bits(seed, row << 32 | column), row, column);
+        values[i] = value(random_bits(stream, row << 32 | column), row, column);
       }
-      target.store_run(along_row ? line : first, along_row ? first : line, along_row,
+      target.store_run(batch, along_row ? line : first, along_row ? first : line, along_row,
                        std::span(values).first(count));
     }
   });
@@ -59,10 +62,8 @@ float scaled_integer(uint64_t bits, double density, int64_t line) {
 
 }  // namespace
 
-void fill_normal(GuardedMatrix& a, GuardedMatrix& b, uint64_t seed) {
-  const auto value = [](uint64_t bits, int64_t /*row*/, int64_t /*column*/) { return nearly_normal(bits); };
-  fill(a, random_bits(seed, 0), value);
-  fill(b, random_bits(seed, 1), value);
+void fill_normal(GuardedMatrix& matrix, uint64_t seed) {
+  fill(matrix, seed, [](uint64_t bits, int64_t /*row*/, int64_t /*column*/) { return nearly_normal(bits); });
 }
 
 void fill_exact(GuardedMatrix& a, GuardedMatrix& b, uint64_t seed) {

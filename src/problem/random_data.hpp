@@ -14,10 +14,10 @@ constexpr uint64_t random_bits(uint64_t seed, uint64_t index) {
   return bits ^ (bits >> 31);
 }
 
-// Both fill a problem's two inputs. A value depends on the seed and its row and column, not on the layout.
+// A value depends on the seed and on its index, not on the layout.
 
 /// Values of mean 0 and variance 1, close to normal.
-void fill_normal(GuardedMatrix& a, GuardedMatrix& b, uint64_t seed);
+void fill_normal(GuardedMatrix& matrix, uint64_t seed);
 
 /// Small integers, scaled by a power of two for each row of `a` and each column of `b`. Their sums are exact
 /// in f32 in any order, so a result has to equal the reference's, rounded once. The input with more of those

@@ -7,7 +7,7 @@
 
 namespace warploom {
 
-/// The most rows and columns of one `ReferenceTile`.
+/// A `ReferenceTile` of about this many rows and columns stays in the cache.
 inline constexpr int64_t reference_tile_size = 128;
 
 /// Some elements of A @ B, summed in float64 from the decoded operands, in the order of k.

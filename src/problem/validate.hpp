@@ -1,6 +1,6 @@
 #pragma once
 
-#include "warploom/problem.hpp"
+#include "problem/buffers.hpp"
 
 namespace warploom {
 
@@ -12,7 +12,28 @@ inline constexpr int64_t largest_footprint_bytes = int64_t{1} << 48;
 /// Strides may be negative, and an input's may be zero. Whether a kernel exists is for the planner to say.
 void validate(const Problem& problem);
 
-/// Throws an InputError unless these addresses can hold a valid problem's matrices.
-void validate_addresses(const Problem& problem, const void* a, const void* b, const void* d);
+/// What a launch's operands have to satisfy, worked out once for a valid problem so that a check allocates
+/// nothing.
+class OperandRules {
+ public:
+  /// With `needs_alignment` false, the addresses are to be copied from and to.
+  OperandRules(const Problem& problem, int64_t workspace_bytes, bool needs_alignment = true);
+
+  /// Throws an InputError that names the operand and the rule.
+  void check(const Operands& operands) const;
+
+ private:
+  struct Rule : ProblemBuffer {
+    Footprint footprint = matrix.footprint();
+  };
+
+  const void* address(const Operands& operands, size_t index) const;
+  void check_apart(const Operands& operands, size_t output, size_t other) const;
+
+  std::vector<Rule> rules_;  ///< The problem's buffers, then the workspace.
+  size_t inputs_;
+  size_t outputs_;
+  size_t scalars_;
+};
 
 }  // namespace warploom

@@ -1,187 +1,225 @@
 #include "problem/verify.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <mutex>
-#include <numeric>
 
-#include "formats/codec.hpp"
+#include "problem/buffers.hpp"
+#include "problem/estimate.hpp"
 #include "problem/random_data.hpp"
 #include "problem/reference.hpp"
+#include "problem/sampling.hpp"
 #include "support/integers.hpp"
 #include "support/parallel.hpp"
 
 namespace warploom {
 namespace {
 
-using Lines = std::vector<int64_t>;
-constexpr int64_t tile = reference_tile_size;
+using LineSpan = std::span<const int64_t>;
 
-Lines lines_between(int64_t first, int64_t end) {
-  Lines lines(end - first);
-  std::iota(lines.begin(), lines.end(), first);
-  return lines;
-}
-
-void sort_and_merge(Lines& lines) {
-  std::ranges::sort(lines);
-  lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
-}
-
-/// The first and last few lines, where tiles are cut, and random ones between.
-Lines sample_of_lines(int64_t count, uint64_t seed) {
-  if (count <= 2 * tile) return lines_between(0, count);
-  Lines lines;
-  for (int64_t i = 0; i < 16; ++i) lines.insert(lines.end(), {i, count - 1 - i});
-  while (std::ssize(lines) < 2 * tile)
-    lines.push_back(static_cast<int64_t>(random_bits(seed, lines.size()) % count));
-  sort_and_merge(lines);
-  return lines;
-}
-
-/// A vector, and a bound on the sum of the magnitudes of the terms that made each of its elements.
-struct Projection {
-  std::vector<double> values;
-  std::vector<double> magnitudes;
-};
-
-Projection multiply(const MatrixView& matrix, const Projection& vector, bool with_magnitudes) {
-  Projection product{std::vector<double>(matrix.rows), std::vector<double>(matrix.rows)};
-  constexpr int64_t height = 24;
-  constexpr int64_t width = 128;
-  parallel_for(ceil_div(matrix.rows, height), [&](int64_t task) {
-    const Lines rows = lines_between(task * height, std::min(matrix.rows, (task + 1) * height));
-    std::vector<double> block(height * width);
-    double values[height] = {};
-    double magnitudes[height] = {};
-    for (int64_t first = 0; first < matrix.columns; first += width) {
-      const int64_t count = std::min(width, matrix.columns - first);
-      const auto add = [&](double(&sums)[height], const std::vector<double>& factors) {
-        for (int64_t j = 0; j < count; ++j) {
-          for (int64_t i = 0; i < height; ++i) sums[i] += block[j * height + i] * factors[first + j];
-        }
-      };
-      matrix.decode_tile(rows, first, count, block.data(), height);
-      add(values, vector.values);
-      if (!with_magnitudes) continue;
-      to_term_magnitudes(matrix.format.element, block);
-      add(magnitudes, vector.magnitudes);
-    }
-    std::copy_n(values, rows.size(), &product.values[rows.front()]);
-    std::copy_n(magnitudes, rows.size(), &product.magnitudes[rows.front()]);
-  });
-  return product;
-}
-
+/// Judges one product of a batch. Its rows and columns are those of the program's grid.
 class Verifier {
  public:
-  Verifier(const MatrixView& a, const MatrixView& b, const MatrixView& d, const VerifyOptions& options)
-      : a_(a), b_(b), d_(d), options_(options) {}
+  Verifier(const Problem& problem, const Program& program, const Operands& operands,
+           const VerifyOptions& options, int64_t batch)
+      : problem_(problem),
+        program_(program),
+        operands_(operands),
+        options_(options),
+        batch_(batch),
+        width_(program.pairing == Pairing::none ? problem.n : problem.n / 2),
+        a_(MatrixView{matrix_a(problem), static_cast<const std::byte*>(operands.a)}.slice(batch)),
+        b_(MatrixView{matrix_b(problem), static_cast<const std::byte*>(operands.b)}.slice(batch)) {}
 
-  /// Compares the elements where ascending `rows` and `columns` cross, and keeps the first that is wrong.
-  void compare(const Lines& rows, const Lines& columns) {
-    const int64_t column_tiles = ceil_div(std::ssize(columns), tile);
-    const auto part = [](const Lines& lines, int64_t index) {
-      return std::span(lines).subspan(index * tile, std::min(tile, std::ssize(lines) - index * tile));
+  std::optional<Mismatch> run() {
+    const Lines all_rows = lines_between(0, problem_.m);
+    const Lines all_columns = lines_between(0, width_);
+    if (options_.is_in_full(problem_)) {
+      compare(all_rows, all_columns);
+      return first_;
+    }
+    const auto sample = [this](int64_t count, int64_t spacing) {
+      return sample_of_lines(count, spacing, random_bits(options_.seed, batch_ * 256 + spacing));
     };
-    parallel_for(ceil_div(std::ssize(rows), tile) * column_tiles, [&](int64_t task) {
-      const auto tile_rows = part(rows, task / column_tiles);
-      const auto tile_columns = part(columns, task % column_tiles);
-      if (!could_be_first(tile_rows.front(), tile_columns.front())) return;
-      if (const auto mismatch = compare_tile(tile_rows, tile_columns)) keep_if_first(*mismatch);
-    });
-  }
-
-  /// The rows in which D x differs from A (B x), for a random x, by more than the elements' errors add up to.
-  /// With exact data, a row that is merely rounded is among them: only `compare` condemns.
-  Lines suspect_rows() const {
-    Projection x;
-    for (int64_t column = 0; column < d_.columns; ++column) {
-      const uint64_t bits = random_bits(random_bits(options_.seed, 2), column);
-      x.magnitudes.push_back(static_cast<double>(1024 + (bits >> 54)));
-      x.values.push_back((bits & 1) != 0 ? x.magnitudes.back() : -x.magnitudes.back());
-    }
-    const bool rounds = !options_.exact;
-    const Projection found = multiply(d_, x, rounds);
-    const Projection expected = multiply(a_, multiply(b_, x, rounds), rounds);
-    Lines rows;
-    for (int64_t row = 0; row < d_.rows; ++row) {
-      const double tolerance = summation_error(a_.columns, expected.magnitudes[row]) +
-                               found.magnitudes[row] * spacing(d_.format.element, 1) / 2;
-      const double error = std::abs(found.values[row] - expected.values[row]);
-      if (!std::isfinite(error) || error > tolerance) rows.push_back(row);
-    }
-    return rows;
-  }
-
-  const std::optional<Mismatch>& first_mismatch() const { return first_; }
-
- private:
-  bool could_be_first(int64_t row, int64_t column) {
-    const std::scoped_lock lock(mutex_);
-    return precedes_first(row, column);
-  }
-
-  void keep_if_first(const Mismatch& mismatch) {
-    const std::scoped_lock lock(mutex_);
-    if (precedes_first(mismatch.row, mismatch.column)) first_ = mismatch;
-  }
-
-  bool precedes_first(int64_t row, int64_t column) const {
-    return !first_ || std::pair(row, column) < std::pair(first_->row, first_->column);
-  }
-
-  std::optional<Mismatch> compare_tile(std::span<const int64_t> rows,
-                                       std::span<const int64_t> columns) const {
-    const ReferenceTile reference(a_, b_.transposed(), rows, columns, !options_.exact);
-    std::vector<double> found(columns.size());
-    for (size_t i = 0; i < rows.size(); ++i) {
-      d_.transposed().decode_tile(columns, rows[i], 1, found.data(), 0);
-      for (size_t j = 0; j < columns.size(); ++j) {
-        const double magnitude = options_.exact ? 0 : reference.magnitude(i, j);
-        const Mismatch element{rows[i], columns[j], found[j], reference.sum(i, j),
-                               summation_error(a_.columns, magnitude)};
-        if (!is_right(element, magnitude)) return element;
+    compare(sample(problem_.m, 64), sample(width_, 16));
+    for (const ProgramOutput& output : program_.outputs) {
+      if (output.reduction == Reduction::none) {
+        const MatrixView d = view_of(output.view);
+        compare(problem_.epilogue ? rows_with_nan(d)
+                                  : rows_failing_projection(a_, b_, d, options_.exact, options_.seed),
+                all_columns);
+      } else if (output.keeps_rows) {
+        compare(sample(problem_.m, 64), all_columns);
+      } else {
+        compare(all_rows, sample(width_, 64));
       }
     }
-    return std::nullopt;
+    return first_;
   }
 
-  bool is_right(const Mismatch& element, double magnitude) const {
-    const auto [row, column, found, expected, tolerance] = element;
-    if (std::isnan(expected)) return std::isnan(found);
-    if (std::isinf(expected)) return found == expected;
-    if (std::abs(found - expected) <= tolerance) return true;
-    // A partial sum may have left f32's range, though the whole is inside it.
-    if (!std::isfinite(found) && magnitude > largest_finite(Element::f32)) return true;
-    // Rounding is monotonic, so the ends of the interval round to the least and the greatest right result.
-    const Element format = d_.format.element;
-    return decode(format, encode(format, expected - tolerance)) <= found &&
-           found <= decode(format, encode(format, expected + tolerance));
+ private:
+  /// For each output, the reduction of each line that it keeps.
+  using Reductions = std::vector<std::vector<ReductionEstimate>>;
+
+  /// Compares the elements where `rows` and `columns` cross, and the reductions that those hold whole.
+  void compare(const Lines& rows, const Lines& columns) {
+    if (rows.empty()) return;
+    constexpr int64_t tile = reference_tile_size;
+    const auto part = [](const Lines& lines, int64_t first) {
+      return LineSpan(lines).subspan(first, std::min(int64_t{tile}, std::ssize(lines) - first));
+    };
+    const int64_t column_tiles = ceil_div(std::ssize(columns), tile);
+    Reductions totals = empty_reductions(rows, columns);
+    parallel_for(ceil_div(std::ssize(rows), tile) * column_tiles, [&](int64_t task) {
+      const int64_t first_row = task / column_tiles * tile;
+      const int64_t first_column = task % column_tiles * tile;
+      if (!could_be_first(rows[first_row])) return;
+      const Reductions parts = compare_tile(part(rows, first_row), part(columns, first_column));
+      const std::scoped_lock lock(mutex_);
+      for (size_t i = 0; i < parts.size(); ++i) {
+        const ProgramOutput& output = program_.outputs[i];
+        const int64_t first = output.keeps_rows ? first_row : first_column;
+        for (size_t line = 0; line < parts[i].size(); ++line)
+          totals[i][first + line].merge(output.reduction, parts[i][line]);
+      }
+    });
+    // After a mismatch, tiles were skipped.
+    for (size_t i = 0; i < totals.size() && !first_; ++i) {
+      const ProgramOutput& output = program_.outputs[i];
+      if (output.keeps_rows ? std::ssize(columns) < width_ : std::ssize(rows) < problem_.m) continue;
+      for (size_t line = 0; line < totals[i].size(); ++line) {
+        const int64_t row = output.keeps_rows ? rows[line] : 0;
+        const int64_t column = output.keeps_rows ? 0 : columns[line];
+        judge(output, row, column, totals[i][line].result(output.reduction),
+              view_of(output.view).at(row, column));
+      }
+    }
   }
 
+  Reductions empty_reductions(LineSpan rows, LineSpan columns) const {
+    Reductions reductions;
+    for (const ProgramOutput& output : program_.outputs) {
+      reductions.emplace_back(output.reduction == Reduction::none ? 0
+                              : output.keeps_rows                 ? rows.size()
+                                                                  : columns.size());
+    }
+    return reductions;
+  }
+
+  Reductions compare_tile(LineSpan rows, LineSpan columns) {
+    const int sides = program_.pairing == Pairing::none ? 1 : 2;
+    Lines product_columns;
+    for (int side = 0; side < sides; ++side) {
+      for (const int64_t column : columns) product_columns.push_back(product_column(column, side));
+    }
+    const ReferenceTile sums(a_, b_.transposed(), rows, product_columns, !options_.exact);
+    Reductions reductions = empty_reductions(rows, columns);
+    std::vector<std::vector<Estimate>> values(program_.steps.size(), std::vector<Estimate>(columns.size()));
+    for (size_t i = 0; i < rows.size(); ++i) {
+      evaluate_row(sums, i, rows[i], columns, values);
+      for (size_t index = 0; index < program_.outputs.size(); ++index) {
+        const ProgramOutput& output = program_.outputs[index];
+        const std::vector<Estimate>& expected = values[output.step];
+        if (output.reduction != Reduction::none) {
+          for (size_t j = 0; j < columns.size(); ++j)
+            reductions[index][output.keeps_rows ? i : j].add(output.reduction, expected[j]);
+          continue;
+        }
+        const std::vector<double> found = read_row(output.view, rows[i], columns);
+        for (size_t j = 0; j < columns.size(); ++j) judge(output, rows[i], columns[j], expected[j], found[j]);
+      }
+    }
+    return reductions;
+  }
+
+  /// Every step's values along `row`, which is row `i` of `sums`.
+  void evaluate_row(const ReferenceTile& sums, size_t i, int64_t row, LineSpan columns,
+                    std::vector<std::vector<Estimate>>& values) const {
+    for (size_t index = 0; index < program_.steps.size(); ++index) {
+      const auto [function, x, y] = program_.steps[index];
+      std::vector<Estimate>& result = values[index];
+      if (function == Function::scalar) {
+        const ProgramScalar& scalar = program_.scalars[x];
+        std::ranges::fill(result,
+                          Estimate{scalar.argument ? operands_.scalars[*scalar.argument] : scalar.literal});
+      } else if (function == Function::input) {
+        std::ranges::transform(read_row(program_.inputs[x], row, columns), result.begin(),
+                               [](double value) { return Estimate{value}; });
+      } else if (function == Function::sum) {
+        for (size_t j = 0, column = x * result.size(); j < result.size(); ++j, ++column) {
+          result[j] =
+              estimate_sum(sums.sum(i, column), problem_.k, options_.exact ? 0 : sums.magnitude(i, column));
+        }
+      } else {
+        for (size_t j = 0; j < result.size(); ++j)
+          result[j] = estimate_step(function, values[x][j], values[y][j]);
+      }
+    }
+  }
+
+  void judge(const ProgramOutput& output, int64_t row, int64_t column, const Estimate& expected,
+             double found) {
+    if (admits(expected, found, output.view.format.element)) return;
+    const size_t buffer = buffer_of(output.view);
+    // An output with a view for each side of a pair has the product's own columns.
+    const auto is_same_buffer = [&](const ProgramOutput& other) {
+      return other.view.buffer == output.view.buffer;
+    };
+    if (std::ranges::count_if(program_.outputs, is_same_buffer) > 1)
+      column = product_column(column, output.view.byte_offset != 0 ? 1 : 0);
+    const std::scoped_lock lock(mutex_);
+    if (!first_ ||
+        std::tuple(row, buffer, column) < std::tuple(first_->row, first_->buffer, first_->column)) {
+      first_ = {buffer, batch_, row, column, found, expected.value, expected.error};
+    }
+  }
+
+  bool could_be_first(int64_t row) {
+    const std::scoped_lock lock(mutex_);
+    return !first_ || row <= first_->row;
+  }
+
+  int64_t product_column(int64_t column, int side) const {
+    return program_.pairing == Pairing::interleaved ? 2 * column + side : side * width_ + column;
+  }
+
+  static size_t buffer_of(const GridView& view) {
+    return view.buffer == GridView::in_d ? buffer_d : first_extra_buffer + view.buffer;
+  }
+
+  MatrixView view_of(const GridView& view) const {
+    const auto* data =
+        static_cast<const std::byte*>(address_of(operands_, buffer_of(view))) + view.byte_offset;
+    return MatrixView{{problem_.m, width_, view.format}, data}.slice(batch_);
+  }
+
+  std::vector<double> read_row(const GridView& view, int64_t row, LineSpan columns) const {
+    std::vector<double> values(columns.size());
+    view_of(view).transposed().decode_tile(columns, row, 1, values.data(), 0);
+    return values;
+  }
+
+  const Problem& problem_;
+  const Program& program_;
+  const Operands& operands_;
+  const VerifyOptions& options_;
+  int64_t batch_;
+  int64_t width_;
   MatrixView a_;
   MatrixView b_;
-  MatrixView d_;
-  VerifyOptions options_;
   std::mutex mutex_;
   std::optional<Mismatch> first_;
 };
 
 }  // namespace
 
-std::optional<Mismatch> verify(const MatrixView& a, const MatrixView& b, const MatrixView& d,
+std::optional<Mismatch> verify(const Problem& problem, const Operands& operands,
                                const VerifyOptions& options) {
-  if (d.empty()) return std::nullopt;
-  Verifier verifier(a, b, d, options);
-  if (options.is_in_full(d.rows, d.columns, a.columns)) {
-    verifier.compare(lines_between(0, d.rows), lines_between(0, d.columns));
-  } else {
-    verifier.compare(sample_of_lines(d.rows, random_bits(options.seed, 0)),
-                     sample_of_lines(d.columns, random_bits(options.seed, 1)));
-    verifier.compare(verifier.suspect_rows(), lines_between(0, d.columns));
+  if (problem.m == 0 || problem.n == 0) return std::nullopt;
+  const Program program = program_of(problem);
+  for (int64_t batch = 0; batch < problem.batch; ++batch) {
+    if (auto mismatch = Verifier(problem, program, operands, options, batch).run()) return mismatch;
   }
-  return verifier.first_mismatch();
+  return std::nullopt;
 }
 
 }  // namespace warploom

@@ -2,25 +2,26 @@
 
 #include <optional>
 
-#include "problem/host_matrix.hpp"
+#include "warploom/operands.hpp"
+#include "warploom/problem.hpp"
 
 namespace warploom {
 
 struct VerifyOptions {
-  /// The operands' sums are exact in f32, as `fill_exact`'s are, so no error but the output's rounding is
-  /// allowed.
+  /// The sums of a and b are exact in f32, as `fill_exact`'s are, so they are allowed no error.
   bool exact = false;
   uint64_t seed = 0;
-  /// Up to this many products, every element is compared with the reference. Past it, every row is compared
-  /// by a random projection, and a seeded sample of elements, edges included, one by one.
+  /// Up to this many products, every element is compared with the reference. Past it a seeded sample is, with
+  /// the edges and one element of every 64 x 16; and each row by a random projection, or under an epilogue
+  /// for NaN.
   double most_products_in_full = 0x1p32;
 
-  bool is_in_full(int64_t m, int64_t n, int64_t k) const {
-    return static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) <= most_products_in_full;
-  }
+  bool is_in_full(const Problem& problem) const { return products(problem) <= most_products_in_full; }
 };
 
 struct Mismatch {
+  size_t buffer = 0;  ///< An index into `buffers_of`.
+  int64_t batch = 0;
   int64_t row = 0;
   int64_t column = 0;
   double found = 0;
@@ -28,9 +29,9 @@ struct Mismatch {
   double tolerance = 0;  ///< Likewise.
 };
 
-/// The first element of `d`, by rows, that no rightly rounded f32 sum of `a @ b` could give. NaN and the
-/// infinities have to be where the float64 reference has them.
-std::optional<Mismatch> verify(const MatrixView& a, const MatrixView& b, const MatrixView& d,
+/// The first element of the outputs, by batch and then by row, that a right kernel could not have written.
+/// NaN and the infinities have to be where the float64 reference has them. The operands are in host memory.
+std::optional<Mismatch> verify(const Problem& problem, const Operands& operands,
                                const VerifyOptions& options = {});
 
 }  // namespace warploom

@@ -53,10 +53,10 @@ std::string cubin_of(const std::vector<KernelConfig>& configs, Arch arch) {
 
 }  // namespace
 
-std::string emit(const Problem& problem, const Device& device, Stage stage) {
+std::string emit(const Problem& problem, const Device& device, Stage stage, const PlanLimits& limits) {
   validate(problem);
-  const kernels::Plan plan = runtime::choose_plan(problem, device);
-  if (stage == Stage::plan) return kernels::describe(plan);
+  const kernels::Plan plan = runtime::choose_plan(problem, device, limits);
+  if (stage == Stage::plan) return kernels::describe(plan) + kernels::explain_choice(problem, device, limits);
   const std::vector<KernelConfig> configs = distinct_kernels(plan);
   if (configs.empty())
     fail("an output of {} x {} is empty, so there is no kernel to emit", problem.m, problem.n);

@@ -1,6 +1,6 @@
 #include "runtime/emulated_plan.hpp"
 
-#include <array>
+#include <bit>
 
 #if __has_include("emulator/emulate.hpp")
 #include "emulator/emulate.hpp"
@@ -13,7 +13,7 @@ static Emulation emulate(const ptx::Module&, const HostLaunch&, const EmulationO
 }  // namespace warploom
 #endif
 #include "kernels/generate.hpp"
-#include "problem/matrix.hpp"
+#include "problem/buffers.hpp"
 #include "ptx/printer.hpp"
 #include "runtime/once_map.hpp"
 #include "support/fail.hpp"
@@ -31,14 +31,22 @@ const ptx::Module& module_for(const kernels::KernelConfig& config) {
   });
 }
 
-/// The caller's memory as the emulator's buffers, in the order of `kernels::Buffer`.
+/// The caller's memory as the emulator's buffers.
 class Buffers {
  public:
-  Buffers(const Problem& problem, int64_t workspace_bytes, const Operands& operands) {
-    add("a", operands.a, matrix_a(problem).footprint(), true);
-    add("b", operands.b, matrix_b(problem).footprint(), true);
-    add("d", operands.d, matrix_d(problem).footprint(), false);
-    add("workspace", operands.workspace, {.bytes = workspace_bytes}, false);
+  Buffers(const Problem& problem, int64_t workspace_bytes, const Operands& operands) : operands_(operands) {
+    const std::vector<ProblemBuffer> all = buffers_of(problem);
+    places_.resize(all.size());
+    // Outputs come first, so that an input which is exactly one of them joins its buffer, and races between
+    // them show.
+    for (const bool outputs : {true, false}) {
+      for (size_t index = 0; index < all.size(); ++index) {
+        if (all[index].is_output != outputs) continue;
+        places_[index] = add(all[index].name, address_of(operands, index), all[index].matrix.footprint(),
+                             !outputs, index >= first_extra_buffer);
+      }
+    }
+    workspace_ = add("workspace", operands.workspace, {.bytes = workspace_bytes}, false, false);
   }
 
   HostLaunch bind(const kernels::Launch& launch) const {
@@ -55,34 +63,50 @@ class Buffers {
   }
 
  private:
-  void add(const char* name, const void* origin, Footprint footprint, bool is_input) {
+  Pointer add(const std::string& name, const void* origin, Footprint footprint, bool is_input,
+              bool is_extra) {
     auto* first = static_cast<std::byte*>(const_cast<void*>(origin)) + footprint.first_byte;
-    origins_[buffers_.size()] = -footprint.first_byte;
+    const std::span bytes(first, static_cast<size_t>(footprint.bytes));
+    for (size_t index = 0; index < buffers_.size() && is_input && is_extra; ++index) {
+      HostBuffer& output = buffers_[index];
+      if (output.read_only || output.bytes.data() != first || output.bytes.size() != bytes.size()) continue;
+      output.initialised = true;
+      return {index, -footprint.first_byte};
+    }
     buffers_.push_back({.name = name,
-                        .bytes = {first, static_cast<size_t>(footprint.bytes)},
+                        .bytes = bytes,
                         .read_only = is_input,
                         .initialised = is_input,
                         .misalignment = static_cast<uint8_t>(reinterpret_cast<uintptr_t>(first))});
+    return {buffers_.size() - 1, -footprint.first_byte};
   }
 
   Pointer pointer(const kernels::Address& address) const {
-    const auto buffer = static_cast<size_t>(address.buffer);
-    return {.buffer = buffer, .offset = origins_[buffer] + address.byte_offset};
+    using enum kernels::Buffer;
+    const size_t index =
+        address.buffer == extra ? first_extra_buffer + address.extra : static_cast<size_t>(address.buffer);
+    Pointer place = address.buffer == workspace ? workspace_ : places_[index];
+    place.offset += address.byte_offset;
+    return place;
   }
 
   template <std::integral Integer>
   static Argument convert(Integer value) {
     return Scalar{.bytes = sizeof value, .bits = static_cast<std::make_unsigned_t<Integer>>(value)};
   }
-  static Argument convert(float value) { return convert(std::bit_cast<int32_t>(value)); }
-  static Argument convert(kernels::LaunchScalar /*scalar*/) { bug("no problem has scalars at launch"); }
+  static Argument convert(float value) {
+    return Scalar{Scalar::Kind::floating, sizeof value, std::bit_cast<uint32_t>(value)};
+  }
+  Argument convert(kernels::LaunchScalar scalar) const { return convert(operands_.scalars[scalar.index]); }
   Argument convert(const kernels::Address& address) const { return pointer(address); }
   Argument convert(const kernels::TensorMapArgument& tensor) const {
     return TensorMapArgument{.base = pointer(tensor.address), .map = tensor.map};
   }
 
+  const Operands& operands_;
   std::vector<HostBuffer> buffers_;
-  std::array<int64_t, 4> origins_{};
+  std::vector<Pointer> places_;  ///< Of each of the problem's buffers.
+  Pointer workspace_;
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include "kernels/generate.hpp"
 #include "ptx/printer.hpp"
+#include "support/fail.hpp"
+#include "warploom/check.hpp"
 
 namespace warploom::runtime {
 
@@ -9,6 +11,11 @@ std::string generated_ptx(const kernels::KernelConfig& config) {
   return ptx::print(kernels::generate_ptx(config));
 }
 
-void check_generated(const std::string& /*ptx*/) {}
+void check_generated(const std::string& ptx) {
+  for (const Diagnostic& finding : check(ptx, {.file = "generated.ptx"}).diagnostics) {
+    if (finding.severity == Severity::error)
+      bug("a generated kernel fails the checker: " + to_string(finding));
+  }
+}
 
 }  // namespace warploom::runtime

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "problem/buffers.hpp"
 #include "runtime/generated_ptx.hpp"
 #include "runtime/once_map.hpp"
 #include "support/fail.hpp"
@@ -11,7 +12,7 @@
 namespace warploom::runtime {
 namespace {
 
-constexpr size_t most_arguments = 128;
+constexpr size_t most_arguments = 256;
 
 void add(CompileTimes& total, const CompileTimes& part) {
   for (const auto phase : {&CompileTimes::ptx, &CompileTimes::check, &CompileTimes::assemble,
@@ -36,7 +37,10 @@ const LoadedKernel& load(const Gpu& gpu, const kernels::KernelConfig& config, Co
 
 const std::byte* resolve(const kernels::Address& address, const Operands& operands) {
   const void* const bases[] = {operands.a, operands.b, operands.d, operands.workspace};
-  return static_cast<const std::byte*>(bases[static_cast<size_t>(address.buffer)]) + address.byte_offset;
+  const void* base = address.buffer == kernels::Buffer::extra
+                         ? address_of(operands, first_extra_buffer + address.extra)
+                         : bases[static_cast<size_t>(address.buffer)];
+  return static_cast<const std::byte*>(base) + address.byte_offset;
 }
 
 /// The value of `argument`: where the plan holds it, or made in `slot`.
@@ -50,6 +54,8 @@ const void* value_of(const kernels::Argument& argument, const Operands& operands
         } else if constexpr (std::is_same_v<Kind, kernels::TensorMapArgument>) {
           encode_tensor_map(value.map, resolve(value.address, operands), slot);
           return &slot;
+        } else if constexpr (std::is_same_v<Kind, kernels::LaunchScalar>) {
+          return &operands.scalars[value.index];
         } else {
           return &value;
         }

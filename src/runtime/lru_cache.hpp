@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <list>
 #include <mutex>
 #include <optional>
@@ -7,38 +8,46 @@
 
 namespace warploom::runtime {
 
-/// The most recently used values, for any number of threads. A hit allocates nothing.
-template <typename Key, typename Value, typename Hash = std::hash<Key>>
+/// The most recently used values, for any number of threads. A value holds its own key, so a look-up copies
+/// no key and a hit allocates nothing.
+template <typename Value>
 class LruCache {
  public:
   explicit LruCache(size_t capacity) : capacity_(capacity) {}
 
-  std::optional<Value> find(const Key& key) {
+  /// A value that was added under `hash` and that `matches`.
+  template <typename Matches>
+  std::optional<Value> find(uint64_t hash, Matches&& matches) {
     const std::scoped_lock lock(mutex_);
-    const auto place = places_.find(key);
-    if (place == places_.end()) return std::nullopt;
-    entries_.splice(entries_.begin(), entries_, place->second);
-    return place->second->second;
+    for (auto [place, end] = places_.equal_range(hash); place != end; ++place) {
+      if (!matches(place->second->value)) continue;
+      entries_.splice(entries_.begin(), entries_, place->second);
+      return place->second->value;
+    }
+    return std::nullopt;
   }
 
-  /// Keeps the value that is there, if another thread has added one since `find`.
-  void add(const Key& key, const Value& value) {
+  void add(uint64_t hash, const Value& value) {
     const std::scoped_lock lock(mutex_);
-    if (places_.contains(key)) return;
-    entries_.emplace_front(key, value);
-    places_.emplace(key, entries_.begin());
+    entries_.push_front({hash, value});
+    places_.emplace(hash, entries_.begin());
     if (entries_.size() <= capacity_) return;
-    places_.erase(entries_.back().first);
+    auto oldest = places_.equal_range(entries_.back().hash).first;
+    while (oldest->second != std::prev(entries_.end())) ++oldest;
+    places_.erase(oldest);
     entries_.pop_back();
   }
 
  private:
-  using Entries = std::list<std::pair<Key, Value>>;
+  struct Entry {
+    uint64_t hash;
+    Value value;
+  };
 
   size_t capacity_;
   std::mutex mutex_;
-  Entries entries_;  ///< The most recent first.
-  std::unordered_map<Key, typename Entries::iterator, Hash> places_;
+  std::list<Entry> entries_;  ///< The most recent first.
+  std::unordered_multimap<uint64_t, typename std::list<Entry>::iterator> places_;
 };
 
 }  // namespace warploom::runtime

@@ -1,8 +1,8 @@
 #include "warploom/matmul.hpp"
 
+#include <algorithm>
 #include <variant>
 
-#include "problem/matrix.hpp"
 #include "problem/validate.hpp"
 #include "runtime/emulated_plan.hpp"
 #include "runtime/gpu_plan.hpp"
@@ -19,6 +19,8 @@ using runtime::GpuPlan;
 
 struct Matmul::Implementation {
   Problem problem;
+  PlanLimits limits;
+  OperandRules rules;
   Device device;
   std::optional<int> gpu;
   Progress progress;
@@ -35,46 +37,31 @@ namespace {
 /// Enough for every batch size that a server meets, in a few megabytes.
 constexpr size_t remembered_problems = 4096;
 
-using Request = std::tuple<Problem, int, uint64_t>;
-
-struct RequestHash {
-  size_t operator()(const Request& request) const {
-    const Problem& problem = std::get<0>(request);
-    uint64_t hash = std::get<1>(request);
-    for (const int64_t part : {problem.m, problem.n, problem.k, problem.a.row_stride, problem.a.column_stride,
-                               problem.b.row_stride, problem.b.column_stride, problem.d.row_stride}) {
-      hash = (hash ^ part) * 0x9e3779b97f4a7c15;
-    }
-    return hash ^ hash >> 32;
+/// Of what usually differs between the problems of one process.
+uint64_t hash_of(const Problem& problem) {
+  uint64_t hash = problem.epilogue ? std::hash<std::string_view>()(problem.epilogue.text()) : 0;
+  for (const int64_t part :
+       {problem.m, problem.n, problem.k, problem.batch, problem.a.row_stride, problem.a.column_stride,
+        problem.b.row_stride, problem.b.column_stride, problem.d.row_stride}) {
+    hash = (hash ^ part) * 0x9e3779b97f4a7c15;
   }
-};
+  return hash;
+}
 
 /// Plans the problem, and hands the plan to `load`.
 template <typename Load>
-auto prepare(const Problem& problem, const Device& device, std::optional<int> gpu, Progress progress,
-             Load&& load) {
+auto prepare(const Problem& problem, const PlanLimits& limits, const Device& device, std::optional<int> gpu,
+             Progress progress, Load&& load) {
   Stopwatch watch;
   validate(problem);
-  kernels::Plan plan = runtime::choose_plan(problem, device);
+  kernels::Plan plan = runtime::choose_plan(problem, device, limits);
+  OperandRules rules(problem, plan.workspace_bytes);
   const double planning = watch.lap();
   auto loaded = load(std::move(plan));
   CompileTimes times = loaded.times();
   times.plan = planning;
-  return std::make_shared<const Matmul::Implementation>(
-      Matmul::Implementation{problem, device, gpu, std::move(progress), times, std::move(loaded)});
-}
-
-void validate_workspace(const Problem& problem, int64_t bytes, const Operands& operands) {
-  if (bytes == 0) return;
-  const void* address = operands.workspace;
-  if (address == nullptr || reinterpret_cast<uintptr_t>(address) % 256 != 0) {
-    fail("this matmul needs a workspace of {} bytes at a multiple of 256, got the address {}", bytes,
-         address);
-  }
-  const Matrix workspace{1, bytes, row_major(Element::u8, bytes)};
-  if (overlap(workspace, address, matrix_a(problem), operands.a)) fail("the workspace overlaps a");
-  if (overlap(workspace, address, matrix_b(problem), operands.b)) fail("the workspace overlaps b");
-  if (overlap(workspace, address, matrix_d(problem), operands.d)) fail("the workspace overlaps the output");
+  return std::make_shared<const Matmul::Implementation>(Matmul::Implementation{
+      problem, limits, std::move(rules), device, gpu, std::move(progress), times, std::move(loaded)});
 }
 
 }  // namespace
@@ -95,30 +82,42 @@ std::vector<Device> gpus() {
 
 void synchronize(Stream stream, int gpu) { runtime::synchronize(Gpu::get(gpu), stream); }
 
+int64_t workspace_bytes_up_to(const Problem& problem, const Device& device, const PlanLimits& limits) {
+  validate(problem);
+  // No kind of plan needs more for fewer rows, so each of these still fits at a smaller m.
+  return std::ranges::max(kernels::rank_plans(problem, device, limits), {}, &kernels::Plan::workspace_bytes)
+      .workspace_bytes;
+}
+
 Matmul::Matmul(std::shared_ptr<const Implementation> implementation)
     : implementation_(std::move(implementation)) {}
 
-Matmul Matmul::on_gpu(const Problem& problem, int gpu) {
-  static auto& recent = *new runtime::LruCache<Request, Matmul, RequestHash>(remembered_problems);
+Matmul Matmul::on_gpu(const Problem& problem, int gpu, const PlanLimits& limits) {
+  static auto& recent = *new runtime::LruCache<Matmul>(remembered_problems);
   const Gpu& target = Gpu::get(gpu);
-  const Request request{problem, target.ordinal(), runtime::tuning_epoch()};
-  if (std::optional<Matmul> known = recent.find(request)) return std::move(*known);
-  Matmul matmul(prepare(problem, target.device(), target.ordinal(), {},
+  // A tuning changes every hash, so that no plan from before it is found.
+  const uint64_t hash = hash_of(problem) + runtime::tuning_epoch();
+  const auto matches = [&](const Matmul& matmul) {
+    const Implementation& known = *matmul.implementation_;
+    return known.gpu == target.ordinal() && known.limits == limits && known.problem == problem;
+  };
+  if (std::optional<Matmul> known = recent.find(hash, matches)) return std::move(*known);
+  Matmul matmul(prepare(problem, limits, target.device(), target.ordinal(), {},
                         [&](kernels::Plan plan) { return GpuPlan(target, std::move(plan)); }));
-  recent.add(request, matmul);
+  recent.add(hash, matmul);
   return matmul;
 }
 
-Matmul Matmul::on_emulator(const Problem& problem, const Device& device, Progress progress) {
-  return Matmul(prepare(problem, device, std::nullopt, std::move(progress), [&](kernels::Plan plan) {
+Matmul Matmul::on_emulator(const Problem& problem, const Device& device, Progress progress,
+                           const PlanLimits& limits) {
+  return Matmul(prepare(problem, limits, device, std::nullopt, std::move(progress), [&](kernels::Plan plan) {
     return EmulatedPlan(problem, std::move(plan), device.arch);
   }));
 }
 
 void Matmul::launch(const Operands& operands, Stream stream) const {
   const Implementation& self = *implementation_;
-  validate_addresses(self.problem, operands.a, operands.b, operands.d);
-  validate_workspace(self.problem, workspace_bytes(), operands);
+  self.rules.check(operands);
   if (const auto* on_gpu = std::get_if<GpuPlan>(&self.loaded)) return on_gpu->launch(operands, stream);
   const auto findings =
       std::get<EmulatedPlan>(self.loaded).run(operands, EmulatedPlan::Checks::bounds, self.progress);

@@ -12,23 +12,27 @@ RotatingOperands::RotatingOperands(const Gpu& gpu, const Problem& problem, const
                                    int64_t workspace_bytes) {
   constexpr int64_t rotated_bytes = 200 << 20;
   constexpr int64_t most_copies = 512;
-  const auto room = [](int64_t bytes) { return round_up(bytes, 1024); };
-  const Footprint d = matrix_d(problem).footprint();
-  const int64_t b_start = room(std::ssize(trial.a().storage()));
-  const int64_t d_start = b_start + room(std::ssize(trial.b().storage()));
-  const int64_t d_origin = d_start + room(-d.first_byte) + problem.d.alignment % 256;
-  const int64_t pitch = room(d_origin + d.first_byte + d.bytes);
-  // Only the inputs count, since it is their reading that the cache would speed up.
+  std::vector<int64_t> origins;
+  int64_t pitch = 0;
+  for (const ProblemBuffer& buffer : trial.buffers()) {
+    const Footprint footprint = buffer.matrix.footprint();
+    origins.push_back(round_up(pitch - footprint.first_byte, 1024));
+    pitch = round_up(origins.back() + footprint.first_byte + footprint.bytes + 1, 1024);
+  }
+  // Only A and B count, since it is their reading that the cache would speed up.
+  const int64_t read = matrix_a(problem).footprint().bytes + matrix_b(problem).footprint().bytes + 1;
   const int64_t count =
-      std::min({ceil_div(rotated_bytes, d_start), most_copies, ceil_div(8 * rotated_bytes, pitch)});
+      std::min({ceil_div(rotated_bytes, read), most_copies, ceil_div(8 * rotated_bytes, pitch)});
 
   const GpuMemory& all = memory_.emplace(gpu, pitch * count + workspace_bytes);
   for (int64_t start = 0; start < pitch * count; start += pitch) {
-    all.upload(trial.a().storage(), start);
-    all.upload(trial.b().storage(), start + b_start);
-    std::byte* base = all.data() + start;
-    operands_.push_back({base + trial.a().origin(), base + b_start + trial.b().origin(), base + d_origin,
-                         all.data() + pitch * count});
+    for (const auto& [index, input] : trial.inputs()) {
+      const auto [first_byte, bytes] = input.matrix().footprint();
+      all.upload(input.storage().subspan(input.origin() + first_byte, bytes),
+                 start + origins[index] + first_byte);
+    }
+    operands_.push_back(trial.operands([&](size_t index) { return all.data() + start + origins[index]; }));
+    operands_.back().workspace = all.data() + pitch * count;
   }
 }
 

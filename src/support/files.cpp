@@ -119,6 +119,13 @@ void require_writable(const std::string& path) {
   if (::access((exists ? path : folder).c_str(), W_OK) != 0) fail_to("write", path);
 }
 
+bool same_file(const std::string& first, const std::string& second) {
+  const auto place = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  };
+  return place(first) == place(second);
+}
+
 void refuse_to_overwrite(const std::string& output, std::span<const std::string> inputs) {
   struct stat target{};
   if (::stat(output.c_str(), &target) != 0 || !S_ISREG(target.st_mode)) return;

@@ -45,6 +45,9 @@ void write_file(const std::string& path, std::initializer_list<std::string_view>
 /// Throws what `write_file` would for a missing or protected folder, so that no long work is done in vain.
 void require_writable(const std::string& path);
 
+/// Whether two paths lead to one place, whether or not a file is there yet.
+bool same_file(const std::string& first, const std::string& second);
+
 /// Throws an InputError if `output` is one of `inputs`, under any name or link.
 void refuse_to_overwrite(const std::string& output, std::span<const std::string> inputs);
 

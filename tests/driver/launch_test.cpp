@@ -76,10 +76,16 @@ TEST_F(Launching, HandsThePlanToTheDriver) {
   launch.shape = {.grid = {6, 2, 1}, .block = {384}, .cluster = {2, 1, 1}, .shared_bytes = 200 << 10};
   launch.overlaps_predecessor = true;
   launch.arguments = {
-      int32_t{-7}, int64_t{1} << 40, kernels::Address{Buffer::workspace, 256},
-      kernels::TensorMapArgument{{Buffer::b, 32}, {Element::bf16, {70, 90}, {160}, {64, 8}, 128}}};
-  driver.parameter_bytes = {4, 8, 8, 128};
-  GpuPlan(Gpu::get(0), plan).launch(operands, address(9));
+      int32_t{-7},
+      int64_t{1} << 40,
+      kernels::Address{Buffer::workspace, 256},
+      kernels::TensorMapArgument{{Buffer::b, 32}, {Element::bf16, {70, 90}, {160}, {64, 8}, 128}},
+      kernels::LaunchScalar{1},
+      kernels::Address{Buffer::extra, 2, 1}};
+  driver.parameter_bytes = {4, 8, 8, 128, 4, 8};
+  GpuPlan(Gpu::get(0), plan)
+      .launch({address(1), address(2), address(3), address(4), {address(5)}, {address(6)}, {1, 2.5}},
+              address(9));
 
   ASSERT_EQ(driver.launches.size(), 1U);
   const mock::Launch& seen = driver.launches[0];
@@ -93,6 +99,8 @@ TEST_F(Launching, HandsThePlanToTheDriver) {
   EXPECT_EQ(as<int32_t>(seen.parameters[0]), -7);
   EXPECT_EQ(as<int64_t>(seen.parameters[1]), int64_t{1} << 40);
   EXPECT_EQ(as<void*>(seen.parameters[2]), address(4) + 256);
+  EXPECT_EQ(as<float>(seen.parameters[4]), 2.5);
+  EXPECT_EQ(as<void*>(seen.parameters[5]), address(6) + 2);
   const auto map = as<mock::EncodedMap>(seen.parameters[3]);
   EXPECT_EQ(map.address, address(2) + 32);
   EXPECT_EQ(map.type, cuda::TensorMapType::bf16);
@@ -124,6 +132,32 @@ TEST_F(Launching, AKnownProblemIsFoundAndLaunchedWithNoAllocation) {
   const int64_t before = allocations;
   Matmul::on_gpu(problem).launch(operands);
   EXPECT_EQ(allocations, before);
+}
+
+TEST_F(Launching, ANewNumberInAnEpilogueCompilesNothing) {
+  Problem problem = dense(512, 512, 512);
+  problem.inputs = {{"skip", Element::bf16, {512, 512}}};
+  problem.epilogue = Epilogue("1 * acc + 1 * skip");
+  Matmul::on_gpu(problem);
+  const int assembled = driver.assembled;
+  problem.epilogue = Epilogue("-0.5*acc + 0*skip");
+  const Matmul matmul = Matmul::on_gpu(problem);
+  EXPECT_EQ(matmul.problem().epilogue, problem.epilogue);
+  EXPECT_EQ(driver.assembled, assembled);
+
+  driver.records_launches = false;
+  const int64_t before = allocations;
+  Matmul::on_gpu(problem).launch({address(1), address(2), address(3), nullptr, {address(3)}});
+  EXPECT_EQ(allocations, before);
+}
+
+TEST_F(Launching, OneWorkspaceServesEveryMUpToItsMaximum) {
+  const PlanLimits limits{workspace_bytes_up_to(dense(600, 1001, 4099), Gpu::get().device())};
+  EXPECT_GT(limits.workspace_bytes, 0);
+  for (int m = 1; m <= 600; m += 37) {
+    EXPECT_LE(Matmul::on_gpu(dense(m, 1001, 4099), 0, limits).workspace_bytes(), limits.workspace_bytes);
+  }
+  EXPECT_EQ(Matmul::on_gpu(dense(593, 1001, 4099), 0, {.workspace_bytes = 0}).workspace_bytes(), 0);
 }
 
 TEST_F(Launching, TheFirstCallCanBeCaptured) {
@@ -183,7 +217,7 @@ TEST_F(Launching, SaysHowMuchMemoryIsLacking) {
 TEST_F(Launching, VerificationFailsOnAGpuThatComputesNothing) {
   const auto divergence = verify(Matmul::on_gpu(dense(16, 16, 16)), TestData::exact);
   ASSERT_TRUE(divergence);
-  EXPECT_EQ(std::pair(divergence->row, divergence->column), (std::pair<int64_t, int64_t>{0, 0}));
+  EXPECT_EQ(divergence->output, "d");
   EXPECT_EQ(divergence->message, "the GPU left D[0, 0] unwritten");
 }
 

@@ -12,7 +12,7 @@ namespace warploom {
 namespace {
 
 constexpr Element f16 = Element::f16;
-constexpr Problem sound{4, 8, 16, row_major(f16, 16), column_major(f16, 16), row_major(f16, 8)};
+const Problem sound{4, 8, 16, row_major(f16, 16), column_major(f16, 16), row_major(f16, 8)};
 
 template <typename Kind = InputError>
 std::string refusal(void (*edit)(Problem&)) {
@@ -36,9 +36,9 @@ TEST(Validate, NamesTheRuleAndTheValues) {
 }
 
 TEST(Validate, ChecksAddresses) {
-  alignas(16) static const char memory[1024] = {};
-  const auto check = [](const void* a, const void* b, const void* d) {
-    return error_of([=] { validate_addresses(sound, a, b, d); });
+  alignas(16) static char memory[1024] = {};
+  const auto check = [](const void* a, const void* b, void* d) {
+    return error_of([=] { OperandRules(sound, 0).check({a, b, d}); });
   };
   EXPECT_EQ(check(memory, memory, memory + 256), "(no error)");
   EXPECT_EQ(check(memory, nullptr, memory + 256), "b's address is null");

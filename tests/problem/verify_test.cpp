@@ -22,6 +22,12 @@ struct Product {
   Product(int64_t m, int64_t n, int64_t k, Element input, Element output)
       : problem{m, n, k, row_major(input, k + 3), column_major(input, k), row_major(output, n + 1)} {}
 
+  void fill(bool exact, uint64_t seed) {
+    if (exact) return fill_exact(a, b, seed);
+    fill_normal(a, seed);
+    fill_normal(b, ~seed);
+  }
+
   /// Leaves out `dropped` values of k from the middle.
   void compute(int64_t dropped = 0) {
     for (int64_t row = 0; row < problem.m; ++row) {
@@ -37,12 +43,12 @@ struct Product {
   }
 
   static void set(GuardedMatrix& matrix, int64_t row, int64_t column, float value) {
-    matrix.store_run(row, column, true, {&value, 1});
+    matrix.store_run(0, row, column, true, {&value, 1});
   }
 
   /// "row,column" of the first wrong element.
   std::string verdict(const VerifyOptions& options = {}) const {
-    const auto mismatch = verify(a.view(), b.view(), d.view(), options);
+    const auto mismatch = verify(problem, {a.data(), b.data(), d.data()}, options);
     return mismatch ? std::to_string(mismatch->row) + "," + std::to_string(mismatch->column) : "right";
   }
 };
@@ -51,7 +57,7 @@ TEST(Verify, AcceptsRightProductsAndFindsTheFirstWrongElement) {
   for (const bool exact : {false, true}) {
     for (const Element output : {bf16, f16, f32}) {
       Product product(131, 135, 19, output == f16 ? f16 : bf16, output);
-      (exact ? fill_exact : fill_normal)(product.a, product.b, 1);
+      product.fill(exact, 1);
       EXPECT_EQ(product.verdict({.exact = exact}), "0,0") << "poison is no result";
       product.compute();
       EXPECT_EQ(product.verdict({.exact = exact}), "right");
@@ -66,10 +72,10 @@ TEST(Verify, ExactDataCatchesADroppedStepThatTheBoundLetsPass) {
   for (const auto& [m, n] : {std::pair{1, 8}, std::pair{6, 2}}) {
     for (const Element element : {bf16, f16}) {
       Product product(m, n, 16384, element, element);
-      fill_normal(product.a, product.b, 2);
+      product.fill(false, 2);
       product.compute(16);
       EXPECT_EQ(product.verdict(), "right");
-      fill_exact(product.a, product.b, 2);
+      product.fill(true, 2);
       product.compute();
       EXPECT_EQ(product.verdict({.exact = true}), "right");
       product.compute(16);
@@ -81,7 +87,7 @@ TEST(Verify, ExactDataCatchesADroppedStepThatTheBoundLetsPass) {
 TEST(Verify, ProjectionsFindOneWrongElementOutsideTheSample) {
   Product product(600, 500, 3, bf16, bf16);
   const VerifyOptions sampled{.exact = true, .most_products_in_full = 0};
-  fill_exact(product.a, product.b, 3);
+  product.fill(true, 3);
   product.compute();
   EXPECT_EQ(product.verdict(sampled), "right");
   for (int row = 310; row > 300; --row) {
@@ -89,7 +95,7 @@ TEST(Verify, ProjectionsFindOneWrongElementOutsideTheSample) {
     EXPECT_EQ(product.verdict(sampled), std::to_string(row) + "," + std::to_string(row - 99));
   }
 
-  fill_normal(product.a, product.b, 3);
+  product.fill(false, 3);
   product.compute();
   EXPECT_EQ(product.verdict({.most_products_in_full = 0}), "right");
   Product::set(product.d, 301, 202, std::numeric_limits<float>::quiet_NaN());
@@ -98,7 +104,7 @@ TEST(Verify, ProjectionsFindOneWrongElementOutsideTheSample) {
 
 TEST(Verify, WantsNanAndInfinityWhereTheReferenceHasThem) {
   Product product(4, 3, 5, f16, f16);
-  fill_normal(product.a, product.b, 4);
+  product.fill(false, 4);
   Product::set(product.a, 0, 1, std::numeric_limits<float>::infinity());
   Product::set(product.a, 1, 1, std::numeric_limits<float>::quiet_NaN());
   Product::set(product.a, 2, 2, 60000);
@@ -134,9 +140,8 @@ TEST(GuardedMatrix, IsNoMoreAlignedThanItSaysAndShowsStrayWrites) {
 TEST(RandomData, IsNormalAndTheSameInEveryLayout) {
   GuardedMatrix by_rows({100, 2000, row_major(f32, 2000)});
   GuardedMatrix by_columns({100, 2000, column_major(f32, 101)});
-  GuardedMatrix b({2000, 0, {}});
-  fill_normal(by_rows, b, 5);
-  fill_normal(by_columns, b, 5);
+  fill_normal(by_rows, 5);
+  fill_normal(by_columns, 5);
   double sum = 0;
   double squares = 0;
   for (int index = 0; index < 200'000; ++index) {

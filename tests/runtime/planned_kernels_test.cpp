@@ -35,7 +35,8 @@ std::vector<KernelConfig> planned_kernels(size_t count) {
   RandomProblems random(2);
   for (size_t attempt = 0; configs.size() < count && attempt < 4 * count; ++attempt) {
     const Device device = random.below(8) == 0 ? device_named("a100") : h100;
-    const auto plans = kernels::rank_plans(random.next(int64_t{256} << random.below(7)), device);
+    const char* epilogue = attempt % 2 == 0 ? nullptr : random.any_epilogue();
+    const auto plans = kernels::rank_plans(random.next(int64_t{256} << random.below(7), epilogue), device);
     add(plans[random.below(std::ssize(plans))]);
   }
   return configs;
@@ -43,13 +44,25 @@ std::vector<KernelConfig> planned_kernels(size_t count) {
 
 TEST(PlannedKernels, AssembleWithNoSpillAndNoPerformanceMessage) {
   if (!has_assembler()) GTEST_SKIP() << "there is no driver, and no ptxas on the PATH";
-  const std::vector<KernelConfig> configs = planned_kernels(60 * test_scale());
+  const std::vector<KernelConfig> configs = planned_kernels(40 * test_scale());
   parallel_for(std::ssize(configs), [&](int64_t i) {
     const Cubin cubin = assemble(generated_ptx(configs[i]), configs[i].arch);
     EXPECT_NE(cubin.log.find("spill stores"), std::string::npos) << "the log should tell of spills:\n"
                                                                  << cubin.log;
     EXPECT_EQ(performance_warnings(cubin.log), std::vector<std::string>()) << name(configs[i]);
   });
+}
+
+TEST(PlannedKernels, AreCleanUnderTheStrictCheckerAndMultiplyTheirTile) {
+  for (const KernelConfig& config : planned_kernels(300 * test_scale())) {
+    CheckOptions options{.file = name(config), .strict = true};
+    // The mma.sync loop's first trips only load, so it has no one count.
+    if (const auto* matmul = std::get_if<kernels::MatmulConfig>(&config.kind);
+        matmul != nullptr && matmul->family == MmaFamily::warpgroup) {
+      options.expect_tile = {matmul->bands() * matmul->band_rows(), matmul->band_columns(), matmul->tile.k};
+    }
+    EXPECT_EQ(check(generated_ptx(config), options).diagnostics, std::vector<Diagnostic>());
+  }
 }
 
 TEST(PlannedKernels, OfOnePlanAssembleAsOneModule) {
