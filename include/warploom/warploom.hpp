@@ -3,6 +3,7 @@
 // The whole C++ API. Each header also stands alone.
 
 #include "warploom/array.hpp"
+#include "warploom/cache.hpp"
 #include "warploom/check.hpp"
 #include "warploom/device.hpp"
 #include "warploom/diagnostic.hpp"
@@ -15,3 +16,4 @@
 #include "warploom/operands.hpp"
 #include "warploom/oracle.hpp"
 #include "warploom/problem.hpp"
+#include "warploom/tuning.hpp"
