@@ -55,8 +55,7 @@ std::vector<KernelSummary::MmaCount> count_mma(const ptx::ResolvedFunction& kern
   std::vector<ptx::MnemonicId> uses;
   for (size_t pc = 0; pc < kernel.forms.size(); ++pc) {
     const Operation operation = kernel.forms[pc] != nullptr ? kernel.forms[pc]->operation : call;
-    if (operation == wmma_mma || operation == mma || operation == wgmma_mma_async ||
-        operation == tcgen05_mma || operation == tcgen05_mma_ws) {
+    if (analysis::mma_operations.has(operation) || analysis::tcgen05_mma_operations.has(operation)) {
       uses.push_back(kernel.function->instructions[pc].mnemonic);
     }
   }

@@ -42,7 +42,12 @@ void Module::add_comment(std::string_view text) { append(*this, Item::Kind::comm
 
 Name Module::name(std::string_view text) {
   const uint32_t number = cut_number(text);
-  return {words_.intern(text), number};
+  if (text.size() >= sizeof(uint64_t)) return {words_.intern(text), number};
+  uint64_t key = text.size();
+  for (const char character : text) key = key << 8 | static_cast<uint8_t>(character);
+  ShortStem& recent = short_stems_[key % short_stems_.size()];
+  if (recent.key != key) recent = {key, words_.intern(text)};
+  return {recent.stem, number};
 }
 
 Name Module::find_name(std::string_view text) const {

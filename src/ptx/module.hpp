@@ -157,7 +157,14 @@ class Module {
   const Function* find_function(std::string_view text) const;
 
  private:
+  /// Nearly every name is a register with one of a few short stems, and these are found without hashing.
+  struct ShortStem {
+    uint64_t key = 0;  ///< its length and its characters
+    WordId stem = 0;
+  };
+
   Arena arena_;
+  std::array<ShortStem, 61> short_stems_{};
   Interner words_;
   Interner spellings_;
   std::vector<Mnemonic> mnemonics_;

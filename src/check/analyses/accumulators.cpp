@@ -227,7 +227,7 @@ class Accumulators {
 }  // namespace
 
 void check_accumulators(Body& body) {
-  std::vector<Pc> mmas = body.find({Operation::wmma_mma, Operation::mma, Operation::wgmma_mma_async});
+  std::vector<Pc> mmas = body.find(mma_operations);
   if (!mmas.empty()) Accumulators(body, std::move(mmas)).run();
 }
 

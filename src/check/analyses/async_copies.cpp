@@ -22,10 +22,8 @@ struct Transaction {
   std::optional<int64_t> bytes;
 };
 
-bool announces(Operation operation) {
-  return operation == mbarrier_expect_tx || operation == mbarrier_arrive_expect_tx ||
-         operation == mbarrier_arrive_drop_expect_tx;
-}
+constexpr OperationSet announcements = {mbarrier_expect_tx, mbarrier_arrive_expect_tx,
+                                        mbarrier_arrive_drop_expect_tx};
 
 int size_place(const ptx::Form& form) { return std::max(form.find("bytes"), form.find("size")); }
 
@@ -48,7 +46,7 @@ std::map<int64_t, std::vector<Transaction>> find_transactions(Body& body) {
   std::map<int64_t, std::vector<Transaction>> result;
   for (const auto [pc, place] : barriers) {
     const ptx::Form& form = code.form(pc);
-    Transaction transaction{pc, announces(form.operation)};
+    Transaction transaction{pc, announcements.has(form.operation)};
     if (size_place(form) >= 0) transaction.bytes = proven(pc, size_place(form)).narrowed(32).constant();
     if (form.operation == st_async || form.operation == red_async)
       transaction.bytes = ptx::bits_of(form.type()) / 8 * form.vector;
@@ -109,8 +107,7 @@ int64_t common_divisor(const Code& code, std::span<const Transaction> transactio
 }
 
 void check_transaction_counts(Body& body) {
-  if (!body.code.has_any({mbarrier_expect_tx, mbarrier_arrive_expect_tx, mbarrier_arrive_drop_expect_tx}))
-    return;
+  if (!body.code.has_any(announcements)) return;
   const auto by_barrier = find_transactions(body);
   int64_t divisor_of_all = 0;
   for (const auto& [address, transactions] : by_barrier)
@@ -145,9 +142,7 @@ void check_waits(Body& body) {
                   "and its like");
     }
   }
-  if (code.has_any(
-          {mbarrier_test_wait, mbarrier_test_wait_parity, mbarrier_try_wait, mbarrier_try_wait_parity}))
-    return;
+  if (code.has_any(mbarrier_waits)) return;
   for (const Pc pc : body.find({cp_async_bulk, cp_async_bulk_tensor})) {
     if (code.form(pc).find("mbar") < 0) continue;
     return body.report(pc, Severity::warning, "mbarrier-wait-missing",

@@ -87,7 +87,7 @@ class MmaCount {
         arriving_(flow_.size()) {}
 
   void run() {
-    for (const Pc pc : body_.find({Operation::wmma_mma, Operation::mma, Operation::wgmma_mma_async})) {
+    for (const Pc pc : body_.find(mma_operations)) {
       const int64_t work = volume(body_.code.form(pc).shape);
       own_[flow_.block_of[pc]].add({body_.code.guarded(pc) ? 0 : work, work});
       Level& level = level_of(body_.block_at(pc).loop);
@@ -189,9 +189,9 @@ bool check_mma_count(Body& body, Tile tile) {
   const std::vector<Pc> mmas = body.find({wmma_mma, mma, wgmma_mma_async, tcgen05_mma, tcgen05_mma_ws});
   if (mmas.empty()) return false;
   const char* const obstacle =
-      body.code.has_any({tcgen05_mma, tcgen05_mma_ws}) ? "tcgen05.mma takes its shape from a register"
-      : !body.function().is_kernel                     ? "this MMA is in a called function, not in the kernel"
-                                                       : nullptr;
+      body.code.has_any(tcgen05_mma_operations) ? "tcgen05.mma takes its shape from a register"
+      : !body.function().is_kernel              ? "this MMA is in a called function, not in the kernel"
+                                                : nullptr;
   if (obstacle == nullptr) {
     MmaCount(body, tile).run();
   } else {

@@ -32,10 +32,6 @@ bool is_barrier(Operation operation) {
   return operation == barrier_sync || operation == barrier_red || operation == barrier_cluster_wait;
 }
 
-bool is_mbarrier_wait(Operation operation) {
-  return operation >= mbarrier_test_wait && operation <= mbarrier_try_wait_parity;
-}
-
 bool is_bulk_load(const Code& code, Pc pc) {
   return (code.operation(pc) == cp_async_bulk || code.operation(pc) == cp_async_bulk_tensor) &&
          is_shared(code.form(pc).space());
@@ -175,7 +171,7 @@ class ProxyFences {
       if (is_proxy_fence(code_, pc))
         return std::exchange(state, fenced) == barrier_before_fence ? Step::end_path : Step::go_on;
       // Waiting for a bulk load into the buffer ends the life of what threads once wrote there.
-      if (by_bulk_load && is_mbarrier_wait(code_.operation(pc))) return Step::end_path;
+      if (by_bulk_load && mbarrier_waits.has(code_.operation(pc))) return Step::end_path;
       if (state == fenced && is_barrier(code_.operation(pc))) state = barrier_before_fence;
       if (!buffer.holds(written_[pc])) return Step::go_on;
       if (state == fenced || is_bulk_load(code_, pc)) return Step::end_path;

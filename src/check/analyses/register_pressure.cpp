@@ -83,7 +83,11 @@ bool holds_loads_back(const Code& code, Pc pc) {
 
 class Pressure {
  public:
-  explicit Pressure(Body& body) : body_(body), code_(body.code), registers_(code_.resolved.registers.size()) {
+  explicit Pressure(Body& body)
+      : body_(body),
+        code_(body.code),
+        registers_(code_.resolved.registers.size()),
+        words_(registers_.size() / 64 + 1) {
     for (uint32_t reg = 0; reg < registers_.size(); ++reg) {
       const int bits = ptx::bits_of(code_.resolved.registers[reg].type);
       registers_[reg].size = bits == 1 ? 0 : static_cast<uint8_t>((bits + 31) / 32);
@@ -93,6 +97,9 @@ class Pressure {
     for (const Block& block : body.flow.blocks) {
       for (Pc pc = block.begin; pc < block.end; ++pc) note_writes(pc, ++time);
       note_needed_loads(block, time);
+    }
+    for (uint32_t reg = 0; reg < registers_.size(); ++reg) {
+      if (registers_[reg].born == none) words_[reg / 64].unborn |= uint64_t{1} << reg % 64;
     }
   }
 
@@ -120,10 +127,16 @@ class Pressure {
     uint32_t born = none;  ///< the time of its first write; before that it holds nothing worth keeping
     uint32_t keepers = 0;  ///< how many live registers keep this one
     uint8_t size = 0;
-    bool live = false;
     bool waiting = false;  ///< it is loaded by now, but nothing has needed it, so ptxas can load it later
 
     int firm_size() const { return keepers > 0 && !waiting ? size : 0; }
+  };
+
+  /// 64 registers, a bit for each.
+  struct Word {
+    uint64_t live = 0;
+    uint64_t unborn = 0;
+    uint64_t wanted = 0;
   };
 
   void note_writes(Pc pc, uint32_t time) {
@@ -172,7 +185,9 @@ class Pressure {
 
   void set_live(uint32_t reg, bool live) {
     Register& state = registers_[reg];
-    if (std::exchange(state.live, live) == live) return;
+    uint64_t& word = words_[reg / 64].live;
+    if ((word >> reg % 64 & 1) == (live ? 1 : 0)) return;
+    word ^= uint64_t{1} << reg % 64;
     plain_ += live ? state.size : -state.size;
     if (state.kept == none) return;
     Register& kept = registers_[state.kept];
@@ -181,21 +196,41 @@ class Pressure {
     firm_ += kept.firm_size();
   }
 
+  /// Goes from what is live at the start of the next block to what is live at the end of this one. They
+  /// differ little.
+  void take_live_out(BlockId id) {
+    groups_.clear();
+    for (const RegisterWord& word :
+         id + 1 < body_.flow.size() ? body_.live[id + 1] : std::span<RegisterWord>())
+      groups_.push_back(word.group);
+    for (const BlockId next : body_.flow.successors[id]) {
+      for (const RegisterWord& word : body_.live[next]) {
+        words_[word.group].wanted |= word.bits & ~words_[word.group].unborn;
+        groups_.push_back(word.group);
+      }
+    }
+    body_.budget.spend(4 * groups_.size());
+    for (const uint32_t group : groups_) {
+      const Word word = words_[group];
+      const RegisterWord changed{group, word.live ^ word.wanted};
+      for_each_register({&changed, 1},
+                        [&](uint32_t reg) { set_live(reg, (word.wanted >> reg % 64 & 1) != 0); });
+    }
+    for (const uint32_t group : groups_) words_[group].wanted = 0;
+  }
+
   /// Goes backwards through a block that ends at `time`.
   void scan(BlockId id, uint32_t time, Limit limit) {
     const Block& block = body_.flow.blocks[id];
-    for (const BlockId next : body_.flow.successors[id]) {
-      for_each_register(body_.live[next], [&](uint32_t reg) {
-        if (registers_[reg].born <= time) set_live(reg, true);
-      });
-      body_.budget.spend(4 * body_.live[next].size());
-    }
+    take_live_out(id);
     for (Pc pc = block.end; pc-- > block.begin; --time) {
       peak_ = std::max(peak_, plain_);
       const int excess = firm_ - limit.registers;
       if (excess > 0 && excess >= worst_.excess) worst_ = {excess, plain_, pc, limit};
       for (const Touch& write : code_.writes[pc]) {
-        if (!code_.guarded(pc) || registers_[write.reg].born == time) set_live(write.reg, false);
+        const bool is_first = registers_[write.reg].born == time;
+        if (is_first) words_[write.reg / 64].unborn |= uint64_t{1} << write.reg % 64;
+        if (is_first || !code_.guarded(pc)) set_live(write.reg, false);
       }
       for (; !needed_.empty() && needed_.back().first == time; needed_.pop_back())
         set_waiting(needed_.back().second, true);
@@ -206,12 +241,13 @@ class Pressure {
         if (registers_[read.reg].born < time) set_live(read.reg, true);
       }
     }
-    for_each_register(body_.live[id], [&](uint32_t reg) { set_live(reg, false); });
   }
 
   Body& body_;
   const Code& code_;
   std::vector<Register> registers_;
+  std::vector<Word> words_;
+  std::vector<uint32_t> groups_;
   std::vector<uint32_t> loaded_;
   std::vector<std::pair<uint32_t, uint32_t>>
       needed_;  ///< when each load is needed, and its register, in time's order

@@ -48,7 +48,7 @@ class Uniformity {
     for (const ValueId input : body_.values.inputs(id)) next = joined(next, variations[input]);
     const bool grew = next.lane_bits > variations[id].lane_bits && variations[id].lane_bits != 0;
     if (grew && value.kind == Value::Kind::merge) next.lane_bits = all_bits;
-    return std::exchange(variations[id], next) != next && value.kind == Value::Kind::merge;
+    return std::exchange(variations[id], next) != next;
   }
 
  private:

@@ -17,9 +17,9 @@ namespace {
 /// masked.
 bool may_mask_operand(Operation operation) {
   using enum Operation;
-  constexpr Operation masking[] = {mov,  mov_pack, mov_unpack, selp,  slct,  prmt, bfi,
-                                   lop3, and_,     or_,        shf_l, shf_r, shfl};
-  return std::find(std::begin(masking), std::end(masking), operation) != std::end(masking);
+  static constexpr OperationSet masking = {mov,  mov_pack, mov_unpack, selp,  slct,  prmt, bfi,
+                                           lop3, and_,     or_,        shf_l, shf_r, shfl};
+  return masking.has(operation);
 }
 
 /// Which fragment an operand is: "a", "b", "c" or "d"; else nothing.
@@ -92,11 +92,8 @@ class UnwrittenReads {
     const Value& value = body_.values[id];
     State state{.sound = value.kind == Value::Kind::argument};
     if (value.kind == Value::Kind::unwritten) state.origin = value.reg;
-    if (value.kind == Value::Kind::result) {
-      const bool shares_instruction =
-          body_.values[id - 1].kind == Value::Kind::result && body_.values[id - 1].at == value.at;
-      state = shares_instruction ? states_[id - 1] : of_result(id, value.at);
-    }
+    if (value.kind == Value::Kind::result)
+      state = body_.values.follows_sibling(id) ? states_[id - 1] : of_result(id, value.at);
     for (const ValueId input : body_.values.inputs(id)) {
       state.sound = state.sound || states_[input].sound;
       state.origin = std::min(state.origin, states_[input].origin);
@@ -104,7 +101,7 @@ class UnwrittenReads {
     }
     // A masked load leaves its register unwritten by design, for the lanes whose results are masked too.
     if (value.kind == Value::Kind::choice && !code_.is_move(value.at) && state.sound) state = {.sound = true};
-    return std::exchange(states_[id], state) != state && value.kind == Value::Kind::merge;
+    return std::exchange(states_[id], state) != state;
   }
 
   void judge(Pc pc, bool fragments_only) {

@@ -12,13 +12,11 @@ Body::Body(const ptx::ResolvedFunction& resolved, std::vector<Diagnostic>& findi
       values(code, flow, live, budget),
       findings_(findings) {}
 
-std::vector<Pc> Body::find(std::initializer_list<Operation> operations) const {
+std::vector<Pc> Body::find(const OperationSet& operations) const {
   std::vector<Pc> found;
   if (!code.has_any(operations)) return found;
-  std::array<bool, ptx::operation_count> wanted{};
-  for (const Operation operation : operations) wanted[static_cast<size_t>(operation)] = true;
   for (Pc pc = 0; pc < code.size(); ++pc) {
-    if (wanted[static_cast<size_t>(code.operation(pc))] && flow.block_of[pc] != none) found.push_back(pc);
+    if (operations.has(code.operation(pc)) && flow.block_of[pc] != none) found.push_back(pc);
   }
   return found;
 }

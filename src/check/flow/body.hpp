@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <string_view>
@@ -27,7 +28,7 @@ class Body {
   const ptx::Function& function() const { return *code.resolved.function; }
   const Block& block_at(Pc pc) const { return flow.blocks[flow.block_of[pc]]; }
   /// The reachable instructions that do any of these, in the order of the text.
-  std::vector<Pc> find(std::initializer_list<Operation> operations) const;
+  std::vector<Pc> find(const OperationSet& operations) const;
   /// The value of an operand that is one register, or of an address's base; else `none`.
   ValueId value_of(Pc pc, int place) const;
   /// The instruction that computed a value, behind any copies; else `none`.
@@ -42,14 +43,35 @@ class Body {
     for (const ValueId input : values.inputs(value)) visit(input);
   }
 
-  /// Calls `update`, which says whether it changed anything, on each of `ids` until none changes.
+  /// Calls `update`, which says whether it changed anything, on each of `ids`, and again wherever a change
+  /// has come round a loop.
   template <typename Update>
   void sweep(std::span<const ValueId> ids, Update&& update) {
-    for (bool changed = true; changed;) {
-      budget.spend(8 * ids.size());
-      changed = false;
-      for (const ValueId id : ids) changed |= update(id);
-      changed = changed && !flow.loops.empty();
+    std::vector<ValueId> loop_merges;
+    for (const ValueId id : ids) {
+      update(id);
+      if (values[id].kind == Value::Kind::merge && flow.loop_headed_by(values[id].at) != none)
+        loop_merges.push_back(id);
+    }
+    if (loop_merges.empty()) return;
+    std::vector<uint32_t> changed_in(values.size());
+    for (uint32_t round = 1;; ++round) {
+      budget.spend(4 * ids.size());
+      ValueId first = none;
+      for (const ValueId id : loop_merges) {
+        if (!update(id)) continue;
+        changed_in[id] = round;
+        first = std::min(first, id);
+      }
+      if (first == none) return;
+      bool is_stale = false;
+      for (auto id = std::upper_bound(ids.begin(), ids.end(), first); id != ids.end(); ++id) {
+        if (!values.follows_sibling(*id) || id[-1] != *id - 1) {
+          is_stale = false;
+          for_each_dependency(*id, [&](ValueId input) { is_stale = is_stale || changed_in[input] == round; });
+        }
+        if (is_stale && update(*id)) changed_in[*id] = round;
+      }
     }
   }
 

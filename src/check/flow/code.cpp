@@ -1,14 +1,14 @@
 #include "check/flow/code.hpp"
 
-#include <algorithm>
-
 namespace warploom::analysis {
 namespace {
 
 std::span<const Touch> at_place(std::span<const Touch> touches, int place) {
-  const auto is_there = [&](const Touch& touch) { return touch.place == place; };
-  const auto first = std::find_if(touches.begin(), touches.end(), is_there);
-  return {first, std::find_if_not(first, touches.end(), is_there)};
+  size_t first = 0;
+  while (first < touches.size() && touches[first].place != place) ++first;
+  size_t end = first;
+  while (end < touches.size() && touches[end].place == place) ++end;
+  return touches.subspan(first, end - first);
 }
 
 /// With a `scale-d` of 0, wgmma overwrites its accumulator without reading it.
@@ -26,7 +26,7 @@ Code::Code(const ptx::ResolvedFunction& resolved) : resolved(resolved), operatio
   for (Pc pc = 0; pc < size(); ++pc) {
     const ptx::Form* const known = resolved.forms[pc];
     operations_[pc] = known != nullptr ? known->operation : Operation::call;
-    present_[static_cast<size_t>(operations_[pc])] = true;
+    present_.add(operations_[pc]);
     const bool discards = known != nullptr && discards_accumulator(*known, instruction(pc));
     for (const ptx::Reference& reference : resolved.references(pc)) {
       if (!reference.symbol.is_register()) continue;
@@ -44,32 +44,12 @@ Code::Code(const ptx::ResolvedFunction& resolved) : resolved(resolved), operatio
   }
 }
 
-const ptx::Form& Code::form(Pc pc) const {
-  static const ptx::Form unknown{.operation = Operation::call};
-  return is_known(pc) ? *resolved.forms[pc] : unknown;
-}
-
-bool Code::has_any(std::initializer_list<Operation> operations) const {
-  return std::any_of(operations.begin(), operations.end(),
-                     [&](Operation operation) { return present_[static_cast<size_t>(operation)]; });
-}
-
 std::span<const Touch> Code::reads_of(Pc pc, int place) const { return at_place(reads[pc], place); }
 std::span<const Touch> Code::writes_of(Pc pc, int place) const { return at_place(writes[pc], place); }
 
 ptx::Symbol Code::symbol(Pc pc, int place) const {
   const std::span<const ptx::Reference> references = resolved.references(pc, place);
   return references.size() == 1 ? references[0].symbol : ptx::Symbol{};
-}
-
-bool Code::is_move(Pc pc) const {
-  using enum Operation;
-  return operation(pc) == mov || operation(pc) == mov_pack || operation(pc) == mov_unpack;
-}
-
-bool Code::is_mma(Pc pc) const {
-  using enum Operation;
-  return operation(pc) == mma || operation(pc) == wmma_mma || operation(pc) == wgmma_mma_async;
 }
 
 bool Code::has_effect(Pc pc) const {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <bitset>
+#include <array>
+#include <functional>
 #include <initializer_list>
 #include <span>
 #include <vector>
@@ -16,6 +17,40 @@ using ptx::Operation;
 using Pc = uint32_t;
 /// An index into `Values`.
 using ValueId = uint32_t;
+
+class OperationSet {
+ public:
+  constexpr OperationSet() = default;
+  constexpr OperationSet(std::initializer_list<Operation> operations) {
+    for (const Operation operation : operations) add(operation);
+  }
+
+  constexpr void add(Operation operation) { words_[static_cast<int>(operation) / 64] |= bit_of(operation); }
+  constexpr bool has(Operation operation) const {
+    return (words_[static_cast<int>(operation) / 64] & bit_of(operation)) != 0;
+  }
+  constexpr bool meets(const OperationSet& other) const {
+    return std::inner_product(words_.begin(), words_.end(), other.words_.begin(), uint64_t{0}, std::bit_or(),
+                              std::bit_and()) != 0;
+  }
+
+ private:
+  static constexpr uint64_t bit_of(Operation operation) {
+    return uint64_t{1} << static_cast<int>(operation) % 64;
+  }
+
+  std::array<uint64_t, (ptx::operation_count + 63) / 64> words_{};
+};
+
+/// The tensor-core instructions whose operands are fragments in registers.
+inline constexpr OperationSet mma_operations = {Operation::wmma_mma, Operation::mma,
+                                                Operation::wgmma_mma_async};
+inline constexpr OperationSet tcgen05_mma_operations = {Operation::tcgen05_mma, Operation::tcgen05_mma_ws};
+/// Those that only move bits between registers, or set them to a constant.
+inline constexpr OperationSet move_operations = {Operation::mov, Operation::mov_pack, Operation::mov_unpack};
+inline constexpr OperationSet mbarrier_waits = {
+    Operation::mbarrier_test_wait, Operation::mbarrier_test_wait_parity, Operation::mbarrier_try_wait,
+    Operation::mbarrier_try_wait_parity};
 
 /// One read or write of one scalar register.
 struct Touch {
@@ -41,18 +76,16 @@ class Code {
   /// An instruction that the table does not know counts as a `call` that reads and writes all its registers.
   Operation operation(Pc pc) const { return operations_[pc]; }
   bool is_known(Pc pc) const { return resolved.forms[pc] != nullptr; }
-  const ptx::Form& form(Pc pc) const;
-  bool has_any(std::initializer_list<Operation> operations) const;
+  const ptx::Form& form(Pc pc) const { return is_known(pc) ? *resolved.forms[pc] : unknown_; }
+  bool has_any(const OperationSet& operations) const { return present_.meets(operations); }
 
   std::span<const Touch> reads_of(Pc pc, int place) const;
   std::span<const Touch> writes_of(Pc pc, int place) const;
   /// What one operand names, if it is one name or an address.
   ptx::Symbol symbol(Pc pc, int place) const;
 
-  /// Whether it only moves bits between registers, or sets them to a constant.
-  bool is_move(Pc pc) const;
-  /// Whether it is `wmma.mma`, `mma` or `wgmma.mma_async`.
-  bool is_mma(Pc pc) const;
+  bool is_move(Pc pc) const { return move_operations.has(operation(pc)); }
+  bool is_mma(Pc pc) const { return mma_operations.has(operation(pc)); }
   /// Whether it matters even if no register that it writes is read.
   bool has_effect(Pc pc) const;
 
@@ -63,7 +96,8 @@ class Code {
 
  private:
   std::vector<Operation> operations_;
-  std::bitset<ptx::operation_count> present_;
+  OperationSet present_;
+  ptx::Form unknown_{.operation = Operation::call};
 };
 
 }  // namespace warploom::analysis

@@ -13,11 +13,11 @@ constexpr int64_t largest_block = 1024;
 
 bool is_opaque(Operation operation) {
   using enum Operation;
-  constexpr Operation evaluated[] = {mov, add,  sub,     mul_lo, mul_wide, mad_lo,   mad_wide,
-                                     shl, shr,  and_,    or_,    xor_,     not_,     neg,
-                                     div, rem,  bfe,     min,    max,      selp,     setp,
-                                     cvt, cvta, cvta_to, mapa,   shfl,     mov_pack, mov_unpack};
-  return std::find(std::begin(evaluated), std::end(evaluated), operation) == std::end(evaluated);
+  static constexpr OperationSet evaluated = {mov, add,  sub,     mul_lo, mul_wide, mad_lo,   mad_wide,
+                                             shl, shr,  and_,    or_,    xor_,     not_,     neg,
+                                             div, rem,  bfe,     min,    max,      selp,     setp,
+                                             cvt, cvta, cvta_to, mapa,   shfl,     mov_pack, mov_unpack};
+  return !evaluated.has(operation);
 }
 
 Number power_of_two(int64_t exponent) {
@@ -86,7 +86,7 @@ bool Evaluation::update(ValueId id) {
   if (slots_[id] == none) {
     slots_[id] = static_cast<uint32_t>(numbers_.size());
     numbers_.push_back(*next);
-    return value.kind == Value::Kind::merge;
+    return true;
   }
   Number& known = numbers_[slots_[id]];
   if (value.kind == Value::Kind::merge) {
@@ -95,7 +95,7 @@ bool Evaluation::update(ValueId id) {
     if (next->low < known.low) next->low = INT64_MIN;
     if (next->high > known.high) next->high = INT64_MAX;
   }
-  return std::exchange(known, *next) != *next && value.kind == Value::Kind::merge;
+  return std::exchange(known, *next) != *next;
 }
 
 std::optional<Number> Evaluation::passed_on(ValueId id) const {
@@ -166,7 +166,7 @@ Number Evaluation::computed(ValueId id) const {
   const bool is_first =
       code.writes[value.at][0].value == id &&
       (!destination.has_elements() || destination.elements()[0].kind == ptx::Operand::Kind::name);
-  if (!is_first || !is_integer(form.type()) || form.vector != 1 || form.has(ptx::Modifier::sat))
+  if (!is_first || !is_integer(form.type()) || form.vector != 1 || form.modifiers[0] == ptx::Modifier::sat)
     return unknown();
   return arithmetic(value.at).narrowed(std::min(ptx::bits_of(code.resolved.registers[value.reg].type), 64));
 }

@@ -44,6 +44,11 @@ class Values {
   std::span<const ValueId> inputs(ValueId id) const {
     return std::span(inputs_).subspan(values_[id].first_input, values_[id].input_count);
   }
+  /// Whether this value and the one before it are results of one instruction.
+  bool follows_sibling(ValueId id) const {
+    return values_[id].kind == Value::Kind::result && values_[id - 1].kind == Value::Kind::result &&
+           values_[id - 1].at == values_[id].at;
+  }
   /// The value behind any copies, and behind merges that have nothing to merge.
   ValueId source(ValueId id) const { return sources_[id]; }
 

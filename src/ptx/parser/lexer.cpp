@@ -10,11 +10,13 @@ namespace {
 
 using Kind = Token::Kind;
 
-/// `letter` and `digit` come last, so that one comparison tells whether a character continues a word.
-enum class Class : uint8_t { other, blank, newline, comment, punctuation, percent, letter, digit };
+/// In this order, one comparison tells whether a character may be skipped, and one whether it continues a
+/// word.
+enum class Class : uint8_t { blank, newline, comment, other, punctuation, percent, letter, digit };
 
 constexpr std::array<Class, 256> classes = [] {
   std::array<Class, 256> table{};
+  table.fill(Class::other);
   const auto set = [&](std::string_view characters, Class value) {
     for (const char character : characters) table[character] = value;
   };
@@ -160,19 +162,20 @@ void Lexer::scan_other() {
 
 void Lexer::advance() {
   previous_end_ = position_of(cursor_);
+  // A local, because a store to a member might change the text, for all that the compiler knows.
+  const char* start = cursor_;
   Class first = Class::other;
-  while (cursor_ < end_) {
-    first = class_of(*cursor_);
-    if (first == Class::blank) {
-      ++cursor_;
-    } else if (first == Class::newline) {
+  while (start < end_ && (first = class_of(*start)) <= Class::comment) {
+    if (first == Class::comment) {
+      cursor_ = start;
+      if (!skip_comment()) break;
+      start = cursor_;
+    } else if (++start; first == Class::newline) {
       ++line_;
-      line_start_ = ++cursor_;
-    } else if (first != Class::comment || !skip_comment()) {
-      break;
+      line_start_ = start;
     }
   }
-  const char* const start = cursor_;
+  cursor_ = start;
   token_.position = position_of(start);
   token_.symbol = 0;
   if (start == end_) {

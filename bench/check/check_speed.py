@@ -1,6 +1,6 @@
 """Time `warploom check` against `ptxas -arch=compute_XX`, which only parses.
 
-    python bench/check_speed.py build/release/warploom tests/data/ptx/accepted/*.ptx
+    python bench/check/check_speed.py build/release/warploom tests/data/ptx/accepted/*.ptx
 
 Each figure is the CPU time (user and system) of a whole process, and the median of interleaved runs.
 """
