@@ -139,13 +139,19 @@ class Accumulators {
     if (code_.form(dropped).shape != code_.form(later).shape) return false;
     const Pc previous = previous_step(later);
     if (previous != none && feeds_[previous] == 1) return false;
+    const ValueId sum = first_value(later, accumulator_place(code_, later));
+    const bool is_carried = sum != none && !restarts_[later] && body_.values[sum].kind == Value::Kind::merge;
+    if (is_carried) return sum == first_value(dropped, accumulator_place(code_, dropped));
+    if (overwrites(later, dropped)) return true;
     // Products that share an operand, or whose operands meet in a third, are tiles side by side.
     const ValueId a = first_value(dropped, 1);
     const ValueId b = first_value(later, 2);
-    const bool same_product = a == first_value(later, 1) && b == first_value(dropped, 2);
-    return same_product || std::none_of(nearby.begin(), nearby.end(), [&](Pc other) {
-             return first_value(other, 1) == a && first_value(other, 2) == b;
-           });
+    const bool shares_a = a == first_value(later, 1);
+    const bool shares_b = b == first_value(dropped, 2);
+    if (shares_a || shares_b) return shares_a && shares_b;
+    body_.budget.spend(nearby.size());
+    return std::none_of(nearby.begin(), nearby.end(),
+                        [&](Pc other) { return first_value(other, 1) == a && first_value(other, 2) == b; });
   }
 
   bool overwrites(Pc later, Pc earlier) const {
@@ -159,7 +165,7 @@ class Accumulators {
         std::span(mmas_).subspan(first, std::min(index + neighbourhood, mmas_.size()) - first);
     for (const Pc later : nearby.subspan(index - first + 1)) {
       body_.budget.spend(1);
-      if (!overwrites(later, pc) && !restarts_sum(pc, later, nearby)) continue;
+      if (!restarts_sum(pc, later, nearby)) continue;
       return body_.report(
           later, Severity::warning, "accumulator-not-chained",
           fmt::format("this does not add to the result of the {} at line {}, which nothing else uses "

@@ -26,7 +26,12 @@ struct Region {
 
 class Barriers {
  public:
-  explicit Barriers(Body& body) : body_(body), code_(body.code), flow_(body.flow), in_block_(flow_.size()) {}
+  explicit Barriers(Body& body)
+      : body_(body),
+        code_(body.code),
+        flow_(body.flow),
+        in_block_(flow_.size()),
+        shortcuts_(flow_.size(), none) {}
 
   void run(std::span<const Pc> barriers) {
     std::vector<ValueId> conditions;
@@ -49,7 +54,7 @@ class Barriers {
         report(pc, pc, Severity::warning, "its guard", variations[guard]);
       }
     }
-    for (BlockId block = 0; block < flow_.size(); ++block) {
+    for (BlockId block = flow_.size(); block-- > 0;) {
       const ValueId condition = condition_of(block);
       if (condition != none &&
           (variations[condition].between_lanes() || variations[condition].between_warps)) {
@@ -96,12 +101,18 @@ class Barriers {
       pending.erase(pending.begin());
       const bool is_joint = !std::has_single_bit(paths);
       region.rejoins = region.rejoins || is_joint;
+      if (is_joint && pending.empty() && leaving == 0 && region.paths_with_barrier == 0)
+        shortcuts_[branch] = block;
       if (block == next_trip || (pending.empty() && (is_joint || region.barrier != none))) break;
       const Region& own = in_block_[block];
       if (region.barrier == none) region.barrier = own.barrier;
       if (region.block_barrier == none) region.block_barrier = own.block_barrier;
       if (own.paths_with_barrier != 0) region.paths_with_barrier |= paths;
-      for (const BlockId next : flow_.successors[block]) follow(block, next, paths);
+      if (shortcuts_[block] < next_trip) {
+        follow(block, shortcuts_[block], paths);
+      } else {
+        for (const BlockId next : flow_.successors[block]) follow(block, next, paths);
+      }
     }
     region.leaves_loop = leaving != 0;
     return region;
@@ -158,6 +169,7 @@ class Barriers {
   const Code& code_;
   const ControlFlow& flow_;
   std::vector<Region> in_block_;
+  std::vector<BlockId> shortcuts_;  ///< where the paths of a later branch meet, if they pass no barrier
 };
 
 }  // namespace

@@ -64,14 +64,13 @@ std::vector<Difference> differences(const Form& user, std::string_view role, con
   if (maker.operation == Operation::ldmatrix) {
     // Transposing 16-bit units tears wider elements in two.
     if (used.role != "c" && ptx::bits_of(used.type) > 16 && maker.has(ptx::Modifier::trans)) {
-      found.push_back(
-          {"layout", "whole " + dotted(name_of(used.type)) + " elements", "16-bit halves, transposed"});
+      found.push_back({"layout", "plain, for " + dotted(name_of(used.type)), ".trans.b16"});
     }
     return found;
   }
   const Description made = as_made(maker);
   const bool both_wmma = is_wmma(user.operation) && is_wmma(maker.operation);
-  if (both_wmma && made.role != used.role) return {{"role", std::string(used.role), std::string(made.role)}};
+  if (both_wmma && made.role != used.role) return {{"role", dotted(used.role), dotted(made.role)}};
   if (both_wmma && made.shape != used.shape)
     found.push_back({"shape", dotted(name(used.shape)), dotted(name(made.shape))});
   // An f32 sum is a sound tf32 operand, and bit tricks build 8-bit operands from anything.

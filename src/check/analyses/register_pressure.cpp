@@ -112,10 +112,11 @@ class Pressure {
       time -= body_.flow.blocks[id].end - body_.flow.blocks[id].begin;
     }
     if (worst_.excess > 0) {
-      body_.report(worst_.pc, Severity::warning, "register-pressure-exceeded",
-                   fmt::format("{} registers of 32 bits are live here, but {} is {}, so ptxas will spill",
-                               worst_.count, worst_.limit.reason, worst_.limit.registers),
-                   {{"count", worst_.count}, {"most_allowed", worst_.limit.registers}});
+      body_.report(
+          worst_.pc, Severity::warning, "register-pressure-exceeded",
+          fmt::format("{} registers of 32 bits are live here, but {} is {}, so ptxas is likely to spill",
+                      worst_.count, worst_.limit.reason, worst_.limit.registers),
+          {{"count", worst_.count}, {"most_allowed", worst_.limit.registers}});
     }
     return peak_;
   }

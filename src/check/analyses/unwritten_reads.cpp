@@ -88,6 +88,13 @@ class UnwrittenReads {
     return state;
   }
 
+  /// Two guarded writes are taken to complement each other. And a masked load leaves its register unwritten
+  /// by design, in the lanes whose results are masked too.
+  bool covers_all_lanes(ValueId choice) const {
+    return body_.values[body_.values.inputs(choice)[1]].kind == Value::Kind::choice ||
+           code_.operation(body_.values[choice].at) == Operation::ld;
+  }
+
   bool update(ValueId id) {
     const Value& value = body_.values[id];
     State state{.sound = value.kind == Value::Kind::argument};
@@ -99,8 +106,7 @@ class UnwrittenReads {
       state.origin = std::min(state.origin, states_[input].origin);
       state.tainted = std::min(state.tainted, states_[input].tainted);
     }
-    // A masked load leaves its register unwritten by design, for the lanes whose results are masked too.
-    if (value.kind == Value::Kind::choice && !code_.is_move(value.at) && state.sound) state = {.sound = true};
+    if (value.kind == Value::Kind::choice && state.sound && covers_all_lanes(id)) state = {.sound = true};
     return std::exchange(states_[id], state) != state;
   }
 
@@ -114,7 +120,7 @@ class UnwrittenReads {
       const State& state = states_[read.value];
       if ((state.origin == none && state.tainted == none) || !matters(pc, read)) continue;
       const std::string_view role = fragment_role(code_, pc, read.place);
-      if (!state.sound && state.origin != none && !role.empty()) {
+      if (state.origin != none && !role.empty() && (!state.sound || is_unwritten_on_first_trip(pc, read))) {
         report_fragment(pc, read, role);
       } else if (fragments_only || is_padding(pc, read)) {
         continue;
@@ -124,6 +130,17 @@ class UnwrittenReads {
         report_some_path(pc, state);
       }
     }
+  }
+
+  /// A pipelined loop loads each trip's fragments in the trip before, and needs the first ones loaded ahead
+  /// of it.
+  bool is_unwritten_on_first_trip(Pc pc, const Touch& read) const {
+    const ValueId source = body_.values.source(read.value);
+    const BlockId block = body_.flow.block_of[pc];
+    const bool is_carried =
+        body_.values[source].kind == Value::Kind::merge && body_.values[source].at == block;
+    return is_carried && !code_.guarded(pc) && body_.flow.predecessors[block].size() == 2 &&
+           body_.flow.loop_headed_by(block) != none && !states_[body_.values.inputs(source)[0]].sound;
   }
 
   /// A struct's padding is passed and stored like its members, though nothing ever wrote it.
