@@ -36,7 +36,8 @@ inline int alignment_of(const void* address) {
   return static_cast<int>(low_bits & (~low_bits + 1));
 }
 
-/// The seconds that each step from a problem to its loaded kernels took.
+/// The seconds that each step from a problem to its loaded kernels took. Kernels are made in parallel, and
+/// their times added.
 struct CompileTimes {
   double plan = 0;
   double ptx = 0;

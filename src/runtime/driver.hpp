@@ -84,6 +84,7 @@ enum class TensorMapType : int { u8 = 0, i32 = 3, f16 = 6, f32 = 7, f64 = 8, bf1
   X(device_name,            cuDeviceGetName,                   char*, int, DeviceHandle) \
   X(device_attribute,       cuDeviceGetAttribute,              int*, DeviceAttribute, DeviceHandle) \
   X(primary_context_retain, cuDevicePrimaryCtxRetain,          Context*, DeviceHandle) \
+  X(context_current,        cuCtxGetCurrent,                   Context*) \
   X(context_device,         cuCtxGetDevice,                    DeviceHandle*) \
   X(context_push,           cuCtxPushCurrent_v2,               Context) \
   X(context_pop,            cuCtxPopCurrent_v2,                Context*) \

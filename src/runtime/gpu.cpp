@@ -125,6 +125,16 @@ ContextScope::ContextScope(const Gpu& gpu) {
   pushed_ = true;
 }
 
+ContextScope::ContextScope(cuda::Context context) : pushed_(true) {
+  check(driver().context_push(context), "enter the GPU's context");
+}
+
+cuda::Context ContextScope::current() {
+  cuda::Context context = nullptr;
+  check(driver().context_current(&context), "find the thread's context");
+  return context;
+}
+
 ContextScope::~ContextScope() {
   cuda::Context left = nullptr;
   if (pushed_) driver().context_pop(&left);

@@ -39,9 +39,13 @@ class Gpu {
 class ContextScope {
  public:
   explicit ContextScope(const Gpu& gpu);
+  /// For a thread that works on behalf of the one whose `context` that is.
+  explicit ContextScope(cuda::Context context);
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope();
+
+  static cuda::Context current();
 
  private:
   bool pushed_ = false;

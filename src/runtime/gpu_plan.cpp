@@ -1,6 +1,7 @@
 #include "runtime/gpu_plan.hpp"
 
 #include <cstring>
+#include <set>
 
 #include "problem/buffers.hpp"
 #include "runtime/generated_ptx.hpp"
@@ -22,10 +23,14 @@ void add(CompileTimes& total, const CompileTimes& part) {
   total.kernels_assembled += part.kernels_assembled;
 }
 
+auto& loaded_kernels() {
+  static auto& kernels = *new OnceMap<std::pair<int, std::string>, LoadedKernel>;
+  return kernels;
+}
+
 const LoadedKernel& load(const Gpu& gpu, const kernels::KernelConfig& config, CompileTimes& times) {
-  static auto& loaded = *new OnceMap<std::pair<int, std::string>, LoadedKernel>;
   const std::string entry = name(config);
-  return loaded.get({gpu.ordinal(), entry}, [&] {
+  return loaded_kernels().get({gpu.ordinal(), entry}, [&] {
     Stopwatch watch;
     const std::string ptx = generated_ptx(config);
     times.ptx += watch.lap();
@@ -33,6 +38,30 @@ const LoadedKernel& load(const Gpu& gpu, const kernels::KernelConfig& config, Co
     add(times, kernel.times);
     return kernel;
   });
+}
+
+/// Loads each of the plans' kernels that is new, on every core and in the caller's context.
+CompileTimes load_new_kernels(const Gpu& gpu, std::span<const kernels::Plan> plans) {
+  std::set<std::string> names;
+  std::vector<const kernels::KernelConfig*> configs;
+  for (const kernels::Plan& plan : plans) {
+    for (const kernels::Launch& launch : plan.launches) {
+      const std::string entry = name(launch.kernel);
+      if (!loaded_kernels().knows({gpu.ordinal(), entry}) && names.insert(entry).second)
+        configs.push_back(&launch.kernel);
+    }
+  }
+  if (configs.empty()) return {};
+  const ContextScope scope(gpu);
+  const cuda::Context context = ContextScope::current();
+  std::vector<CompileTimes> times(configs.size());
+  parallel_for(std::ssize(configs), [&](int64_t index) {
+    const ContextScope borrowed(context);
+    load(gpu, *configs[index], times[index]);
+  });
+  CompileTimes total;
+  for (const CompileTimes& part : times) add(total, part);
+  return total;
 }
 
 const std::byte* resolve(const kernels::Address& address, const Operands& operands) {
@@ -65,7 +94,8 @@ const void* value_of(const kernels::Argument& argument, const Operands& operands
 
 }  // namespace
 
-GpuPlan::GpuPlan(const Gpu& gpu, kernels::Plan plan) : gpu_(&gpu), plan_(std::move(plan)) {
+GpuPlan::GpuPlan(const Gpu& gpu, kernels::Plan plan)
+    : gpu_(&gpu), plan_(std::move(plan)), times_(load_new_kernels(gpu, {&plan_, 1})) {
   for (const kernels::Launch& launch : plan_.launches) {
     ensure(launch.arguments.size() <= most_arguments, "a launch's arguments fit the runtime's slots");
     kernels_.push_back(&load(gpu, launch.kernel, times_));
@@ -73,18 +103,7 @@ GpuPlan::GpuPlan(const Gpu& gpu, kernels::Plan plan) : gpu_(&gpu), plan_(std::mo
 }
 
 std::vector<GpuPlan> GpuPlan::load_all(const Gpu& gpu, const std::vector<kernels::Plan>& plans) {
-  // Neighbouring plans often share a kernel, and would leave all threads but one waiting for it.
-  std::map<std::string, const kernels::KernelConfig*> by_name;
-  std::vector<const kernels::KernelConfig*> distinct;
-  for (const kernels::Plan& plan : plans) {
-    for (const kernels::Launch& launch : plan.launches) {
-      if (by_name.emplace(name(launch.kernel), &launch.kernel).second) distinct.push_back(&launch.kernel);
-    }
-  }
-  parallel_for(std::ssize(distinct), [&](int64_t index) {
-    CompileTimes unused;
-    load(gpu, *distinct[index], unused);
-  });
+  load_new_kernels(gpu, plans);
   std::vector<GpuPlan> loaded;
   loaded.reserve(plans.size());
   for (const kernels::Plan& plan : plans) loaded.emplace_back(gpu, plan);

@@ -19,6 +19,12 @@ class OnceMap {
     return *slot.value;
   }
 
+  /// Whether anyone has asked for it.
+  bool knows(const Key& key) {
+    const std::scoped_lock lock(mutex_);
+    return slots_.contains(key);
+  }
+
  private:
   struct Slot {
     std::mutex mutex;

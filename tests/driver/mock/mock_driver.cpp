@@ -136,6 +136,7 @@ Result cuDevicePrimaryCtxRetain(Context* context, DeviceHandle gpu) {
 Result cuCtxGetDevice(DeviceHandle* gpu) {
   return context_depth > 0 ? give(gpu, mock::current_context()->gpu) : invalid_context;
 }
+Result cuCtxGetCurrent(Context* context) { return give(context, mock::current_context()); }
 Result cuCtxPushCurrent_v2(Context context) { return give(&contexts[context_depth++], context); }
 Result cuCtxPopCurrent_v2(Context* context) { return give(context, contexts[--context_depth]); }
 
