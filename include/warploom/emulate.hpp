@@ -87,7 +87,7 @@ struct HostLaunch {
 
 /// Passing one of these is a LimitError.
 struct EmulationLimits {
-  uint64_t steps = 200'000'000;               ///< Instructions that one warp may execute.
+  uint64_t steps = 100'000'000;               ///< Instructions that the warps of one block may execute.
   uint64_t threads = uint64_t{1} << 32;       ///< In the grid.
   uint64_t memory_bytes = uint64_t{4} << 30;  ///< For variables, registers and stacks; buffers do not count.
 };

@@ -4,8 +4,8 @@ find_package(nlohmann_json 3 REQUIRED)
 warploom_layer(cli USES runtime)
 target_link_libraries(warploom_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS WARPLOOM_VERSION="${PROJECT_VERSION}")
-# These two are mostly their libraries' templates, and run once: optimising them only slows the build.
-set_source_files_properties(command_line.cpp json.cpp PROPERTIES COMPILE_OPTIONS -Og)
+# These are mostly their libraries' templates, and run once: optimising them only slows the build.
+set_source_files_properties(command_line.cpp json.cpp launch_file.cpp PROPERTIES COMPILE_OPTIONS -Og)
 
 get_target_property(sources warploom_cli SOURCES)
 list(FILTER sources EXCLUDE REGEX "/(main|own_fmt)\\.cpp$")

@@ -12,6 +12,7 @@ namespace {
 constexpr CommandRow commands[] = {
   {"gemm",    "Compile a matmul, run it and verify it; or emit its plan, IR, PTX or cubin", make_gemm_command},
   {"check",   "Find what is wrong with PTX, without running it", make_check_command},
+  {"run",     "Run a PTX kernel on the emulator, which reports its faults, or on a GPU", make_run_command},
   {"cache",   "Show or clear the cache of cubins and tuned choices", make_cache_command},
   {"devices", "List this machine's GPUs, and those that can be planned for by name", make_devices_command},
 };

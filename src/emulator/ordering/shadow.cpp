@@ -1,0 +1,200 @@
+#include "emulator/ordering/shadow.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <thread>
+
+namespace warploom::emulator {
+namespace {
+
+constexpr int line_shift = 7;
+constexpr uint64_t line_bytes = 1 << line_shift;
+
+/// One access meeting the record of `bytes` bytes from `place`.
+class Visit {
+ public:
+  Visit(Witness& witness, uint64_t place, uint64_t bytes)
+      : witness_(witness), stamp_(witness.stamp), place_(place), last_(place + bytes - 1) {}
+
+  /// Returns whether the record now holds this access alone.
+  bool apply(Shadow::Record& record) {
+    if (stamp_.has(Stamp::writes) && !stamp_.has(Stamp::strong)) return write_exclusively(record);
+    share(record);
+    return false;
+  }
+
+ private:
+  bool write_exclusively(Shadow::Record& record) {
+    if (!ordered(record.write)) {
+      if (stores_the_same()) {
+        report(Hazard::Kind::same_value, record.write);
+        record.write.flags |= same_actor(record.write) ? Stamp::many_lanes : Stamp::many_warps;
+        return false;
+      }
+      report(Hazard::Kind::race, record.write);
+    }
+    for (const Stamp& other : record.others) {
+      if (!ordered(other)) report(Hazard::Kind::race, other);
+    }
+    record = {stamp_, {}};
+    return true;
+  }
+
+  void share(Shadow::Record& record) {
+    if (!record.write.has(Stamp::many_warps)) check(record.write);
+    for (const Stamp& other : record.others) {
+      if (((other.flags | stamp_.flags) & Stamp::writes) != 0 && !both_strong(other)) check(other);
+    }
+    record.others[supersedes(record.others[0]) && !same_actor(record.others[1]) ? 0 : 1] = stamp_;
+  }
+
+  void check(const Stamp& earlier) {
+    if (!ordered(earlier)) {
+      report(Hazard::Kind::race, earlier);
+    } else if (stamp_.has(Stamp::async_proxy) && earlier.has(Stamp::writes) &&
+               !earlier.has(Stamp::async_proxy)) {
+      check_proxy_fence(earlier);
+    }
+  }
+
+  /// Whether whatever would race with `earlier` also races with this access.
+  bool supersedes(const Stamp& earlier) {
+    if (earlier.has(Stamp::writes) && !stamp_.has(Stamp::writes)) return false;
+    return same_actor(earlier) || ordered(earlier);
+  }
+
+  bool same_actor(const Stamp& other) const {
+    return other.actor == stamp_.actor && other.cluster == stamp_.cluster && other.time != 0;
+  }
+
+  bool both_strong(const Stamp& other) const {
+    return (other.flags & stamp_.flags & Stamp::strong) != 0 &&
+           (other.cluster == stamp_.cluster || ((other.flags | stamp_.flags) & Stamp::narrow_scope) == 0);
+  }
+
+  bool ordered(const Stamp& earlier) {
+    if (earlier.time == 0) return true;
+    if (earlier.cluster != stamp_.cluster || earlier.time > (*witness_.clock)[earlier.actor]) {
+      return witness_.clock->releases && released(earlier);
+    }
+    // A warp has one time, so its lanes are told apart only since it last synchronised.
+    if (earlier.actor != stamp_.actor || earlier.time != stamp_.time || earlier.has(Stamp::many_lanes))
+      return true;
+    return earlier.lane_at(place_) == stamp_.lane_at(place_) &&
+           earlier.lane_at(last_) == stamp_.lane_at(last_);
+  }
+
+  [[gnu::noinline]] bool released(const Stamp& earlier) {
+    const uint64_t ticket = witness_.clock->releases->ticket_of(earlier.cluster);
+    if (ticket == 0) return false;
+    auto& covered = witness_.covered;
+    if (covered.cluster != earlier.cluster || covered.ticket != ticket) {
+      covered = {earlier.cluster, ticket, witness_.log->covered(earlier.cluster, ticket)};
+    }
+    return earlier.actor < covered.times.size() && earlier.time <= covered.times[earlier.actor];
+  }
+
+  [[gnu::noinline]] void check_proxy_fence(const Stamp& write) {
+    const Clock& clock = *witness_.clock;
+    // What is known through flags alone says nothing of fences.
+    if (write.cluster != stamp_.cluster || write.time > clock[write.actor]) return;
+    const auto fenced = [&](Stream stream) {
+      return clock[witness_.actors.of(stream, write.warp)] >= write.time;
+    };
+    if (write.actor != witness_.actors.of(Stream::threads, write.warp)) {
+      if (!fenced(Stream::fenced_copies)) report(Hazard::Kind::unfenced_copy, write);
+    } else if (!fenced(Stream::fenced)) {
+      report(fenced(Stream::fenced_late) ? Hazard::Kind::fenced_late : Hazard::Kind::unfenced, write);
+    }
+  }
+
+  bool stores_the_same() const {
+    for (int lane = stamp_.lane_at(place_); lane <= stamp_.lane_at(last_); ++lane) {
+      if (!has_lane(witness_.unchanged, lane)) return false;
+    }
+    return true;
+  }
+
+  [[gnu::noinline]] void report(Hazard::Kind kind, const Stamp& earlier) {
+    for (const Hazard& known : witness_.hazards) {
+      if (known.kind == kind && known.earlier.op == earlier.op) return;
+    }
+    const bool lanes_agree = earlier.lane_at(place_) == stamp_.lane_at(place_);
+    witness_.hazards.push_back({kind, earlier, stamp_, lanes_agree && same_actor(earlier) ? last_ : place_});
+  }
+
+  Witness& witness_;
+  const Stamp& stamp_;
+  uint64_t place_;
+  uint64_t last_;
+};
+
+class LineLock {
+ public:
+  LineLock(uint8_t& busy, bool needed) : busy_(busy), needed_(needed) {
+    while (needed_ && busy_.exchange(1, std::memory_order_acquire) != 0) std::this_thread::yield();
+  }
+  LineLock(const LineLock&) = delete;
+  LineLock& operator=(const LineLock&) = delete;
+  ~LineLock() {
+    if (needed_) busy_.store(0, std::memory_order_release);
+  }
+
+ private:
+  std::atomic_ref<uint8_t> busy_;
+  bool needed_;
+};
+
+}  // namespace
+
+Shadow::Shadow(uint64_t bytes, bool contended)
+    : line_count_(bytes / line_bytes + 1), contended_(contended), lines_(zeroed_array<Line>(line_count_)) {}
+
+void Shadow::clear() { std::memset(lines_.get(), 0, line_count_ * sizeof(Line)); }
+
+void Shadow::refine(Line& line, int splits, std::pmr::memory_resource& arena) {
+  const Record* coarse = line.splits == 0 ? &line.whole : line.parts;
+  if (splits > line.capacity) {
+    line.parts = static_cast<Record*>(arena.allocate(sizeof(Record) << splits, alignof(Record)));
+    line.capacity = splits;
+  }
+  for (int part = (1 << splits) - 1; part >= 0; --part)
+    line.parts[part] = coarse[part >> (splits - line.splits)];
+  line.splits = splits;
+}
+
+template <typename Visitor>
+void Shadow::each_record(uint64_t place, uint64_t bytes, std::pmr::memory_resource& arena, Visitor visit) {
+  for (const uint64_t end = place + bytes; place < end;) {
+    const uint64_t stop = std::min(end, (place | (line_bytes - 1)) + 1);
+    Line& line = lines_[place >> line_shift];
+    const LineLock lock(line.busy, contended_);
+    const int splits = line_shift - std::countr_zero(place | stop | line_bytes);
+    if (splits > line.splits) refine(line, splits, arena);
+    const int part_shift = line_shift - line.splits;
+    Record* record = line.splits == 0 ? &line.whole : line.parts + ((place % line_bytes) >> part_shift);
+    bool uniform = splits == 0 && line.splits != 0;
+    for (; place < stop; place += uint64_t{1} << part_shift)
+      uniform &= visit(*record++, place, uint64_t{1} << part_shift);
+    if (uniform) {
+      line.whole = line.parts[0];
+      line.splits = 0;
+    }
+  }
+}
+
+void Shadow::access(uint64_t place, uint64_t bytes, Witness& witness) {
+  each_record(place, bytes, *witness.arena, [&](Record& record, uint64_t first, uint64_t size) {
+    return Visit(witness, first, size).apply(record);
+  });
+}
+
+void Shadow::forget(uint64_t place, uint64_t bytes, std::pmr::memory_resource& arena) {
+  each_record(place, bytes, arena, [](Record& record, uint64_t /*first*/, uint64_t /*size*/) {
+    record = {};
+    return true;
+  });
+}
+
+}  // namespace warploom::emulator

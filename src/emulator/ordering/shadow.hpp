@@ -1,0 +1,120 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory_resource>
+#include <vector>
+
+#include "emulator/lanes.hpp"
+#include "emulator/ordering/clock.hpp"
+#include "emulator/zeroed.hpp"
+
+namespace warploom::emulator {
+
+/// Who made an access, when, and of what kind. One stamp serves a run of neighbouring lanes.
+struct Stamp {
+  enum Flag : uint8_t {
+    writes = 1 << 0,
+    strong = 1 << 1,        ///< Atomic, volatile or relaxed.
+    narrow_scope = 1 << 2,  ///< Strong within its cluster only.
+    async_proxy = 1 << 3,
+    many_lanes = 1 << 4,  ///< Other lanes of the warp wrote the same value.
+    many_warps = 1 << 5,  ///< Other warps did.
+  };
+  static constexpr uint32_t most_ops = 1 << 23;
+  static constexpr uint32_t most_actors = 1 << 16;
+  static constexpr uint8_t one_lane = 7;
+
+  Time time;  ///< 0 if there was no access.
+  uint32_t cluster;
+  uint32_t op : 23;
+  uint32_t warp : 9;  ///< In its cluster.
+  uint16_t actor;
+  uint8_t lane : 5;
+  uint8_t lane_shift : 3;  ///< A lane's share of the run is 2^lane_shift bytes; or `one_lane`.
+  uint8_t flags;
+
+  bool has(Flag flag) const { return (flags & flag) != 0; }
+  int lane_at(uint64_t place) const {
+    return lane_shift == one_lane ? lane : static_cast<int>(((place >> lane_shift) + lane) % warp_size);
+  }
+};
+static_assert(sizeof(Stamp) == 16);
+
+/// Two accesses to one byte that break, or bend, the ordering rules.
+struct Hazard {
+  enum class Kind : uint8_t {
+    race,
+    same_value,  ///< A race between writes that agree.
+    unfenced,    ///< The async proxy reads a generic write, with no fence between.
+    fenced_late,
+    unfenced_copy,
+  };
+
+  Kind kind;
+  Stamp earlier;
+  Stamp later;
+  uint64_t place;
+};
+
+/// The side of the one who accesses: what it knows, and where its hazards go.
+struct Witness {
+  Stamp stamp{};
+  const Clock* clock = nullptr;
+  LaneMask unchanged = 0;  ///< Of a write: the lanes that stored what was there already.
+  std::vector<Hazard> hazards;
+  std::pmr::memory_resource* arena = nullptr;  ///< For the finer records of a line.
+
+  Actors actors;
+  ReleaseLog* log = nullptr;
+  /// The log's last answer, since neighbouring bytes mostly ask the same.
+  struct {
+    uint32_t cluster = 0;
+    uint64_t ticket = 0;
+    std::vector<Time> times;
+  } covered;
+};
+
+/// The latest accesses to each byte of a stretch of memory: the last plain write, and two of the accesses
+/// since that need not exclude each other.
+///
+/// A line of 128 bytes has one record until an access covers only part of it, so coalesced and bulk accesses
+/// cost one step a line.
+class Shadow {
+ public:
+  /// A `contended` shadow may be used from many threads.
+  Shadow(uint64_t bytes, bool contended);
+
+  /// Checks the witness's access to `bytes` from `place` against the earlier ones, and records it.
+  void access(uint64_t place, uint64_t bytes, Witness& witness);
+
+  /// For memory that passes to a new owner.
+  void forget(uint64_t place, uint64_t bytes, std::pmr::memory_resource& arena);
+  void clear();
+
+  struct Record {
+    Stamp write;
+    std::array<Stamp, 2> others;
+  };
+
+ private:
+  struct Line {
+    Record whole;
+    Record* parts;
+    uint8_t splits;    ///< There are 2^splits parts, if it is not 0.
+    uint8_t capacity;  ///< The most splits that `parts` has room for.
+    uint8_t busy;
+  };
+
+  /// Calls `visit` with each record of a range, its place and its size. If that returns true for all of a
+  /// line, they are equal.
+  template <typename Visitor>
+  void each_record(uint64_t place, uint64_t bytes, std::pmr::memory_resource& arena, Visitor visit);
+  static void refine(Line& line, int splits, std::pmr::memory_resource& arena);
+
+  uint64_t line_count_;
+  bool contended_;
+  ZeroedArray<Line> lines_;
+};
+
+}  // namespace warploom::emulator
