@@ -14,7 +14,7 @@ Lanewise adder(Width width);
 Lanewise resizer(Width to, bool is_signed);
 /// Of an integer type of 8 or 16 bits.
 Lanewise extender(ptx::Type type);
-/// Of a base, an offset and the block's rank bits: the generic address. One with no rank is the block's own.
+/// Of a base, an offset, and the rank bits for an address that has none: the generic address.
 Lanewise shared_addresser();
 /// For `and_`, `or_` and `xor_`.
 Lanewise predicate_logic(ptx::Operation operation);

@@ -59,7 +59,7 @@ void translate_cvta(Translator& t) {
   const ptx::Space space = space_of(t.form.space());
   const Slot address = t.resized(t.source("a"), Width::wide);
   const uint64_t base = base_of(space);
-  if (t.operation() == Operation::cvta && space == ptx::Space::shared) {
+  if (t.operation() == Operation::cvta && t.form.space() == AddressSpace::shared_cta) {
     return t.assign(
         t.compute(shared_addresser(), {t.resized(address, Width::word), t.word(0), t.builder.rank_bits()}));
   }

@@ -199,8 +199,9 @@ Slot Translator::address(const Operand& operand, AddressSpace space) {
   }
   const uint64_t offset = location.offset + operand.value;
   if (location.space == Space::shared) {
-    return compute(shared_addresser(), {location.base ? resized(*location.base, Width::word) : word(0),
-                                        word(offset), builder.rank_bits()});
+    return compute(shared_addresser(),
+                   {location.base ? resized(*location.base, Width::word) : word(0), word(offset),
+                    space == AddressSpace::shared_cluster ? word(0) : builder.rank_bits()});
   }
   const uint64_t base = base_of(location.space);
   if (!location.base) return wide(base + offset);
