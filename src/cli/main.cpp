@@ -10,11 +10,13 @@ namespace {
 
 // clang-format off
 constexpr CommandRow commands[] = {
-  {"gemm",    "Compile a matmul, run it and verify it; or emit its plan, IR, PTX or cubin", make_gemm_command},
-  {"check",   "Find what is wrong with PTX, without running it", make_check_command},
-  {"run",     "Run a PTX kernel on the emulator, which reports its faults, or on a GPU", make_run_command},
-  {"cache",   "Show or clear the cache of cubins and tuned choices", make_cache_command},
-  {"devices", "List this machine's GPUs, and those that can be planned for by name", make_devices_command},
+  {"gemm",       "Compile a matmul, run it and verify it; or emit its plan, IR, PTX or cubin", make_gemm_command},
+  {"check",      "Find what is wrong with PTX, without running it", make_check_command},
+  {"run",        "Run a PTX kernel on the emulator, which reports its faults, or on a GPU", make_run_command},
+  {"tune",       "Time the best plans for some sizes on the GPU, and remember the fastest", make_tune_command},
+  {"precompile", "Fill the cache for a named GPU and a range of M, with no GPU", make_precompile_command},
+  {"cache",      "Show or clear the cache of cubins and tuned choices", make_cache_command},
+  {"devices",    "List this machine's GPUs, and those that can be planned for by name", make_devices_command},
 };
 // clang-format on
 

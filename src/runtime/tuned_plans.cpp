@@ -1,11 +1,12 @@
 #include "runtime/tuned_plans.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 #include <mutex>
 
 #include "formats/element.hpp"
-#include "problem/matrix.hpp"
+#include "problem/buffers.hpp"
 #include "runtime/disk_cache.hpp"
 #include "support/fail.hpp"
 
@@ -43,6 +44,23 @@ std::string describe(const Matrix& any, int64_t batch) {
                      batch != 1 && format.batch_stride == 0 ? ",shared" : "");
 }
 
+/// Its structure, and for each of its arrays the format and the axes that it has.
+std::string describe_epilogue(const Problem& problem) {
+  std::string text = problem.epilogue.structure();
+  const std::vector<ProblemBuffer> buffers = buffers_of(problem);
+  const auto extras = std::span(buffers).subspan(first_extra_buffer);
+  for (const auto names : {problem.epilogue.operand_names(), problem.epilogue.output_names()}) {
+    for (const std::string& operand : names) {
+      const auto array = std::ranges::find(extras, operand, &ProblemBuffer::name);
+      text += array == extras.end()
+                  ? " scalar"
+                  : fmt::format(" {},{}{}", describe(array->matrix, problem.batch),
+                                array->matrix.rows == 1 ? "1" : "m", array->matrix.columns == 1 ? "1" : "n");
+    }
+  }
+  return text;
+}
+
 std::optional<std::string> find_choice(const std::string& subject) {
   {
     const std::scoped_lock lock(choices().mutex);
@@ -64,6 +82,7 @@ std::string tuning_subject(const Problem& problem, const Device& device, const P
   if (limits.workspace_bytes != PlanLimits().workspace_bytes)
     subject += fmt::format(" workspace={}", limits.workspace_bytes);
   if (limits.batch_invariant) subject += " batch-invariant";
+  if (problem.epilogue) subject += " epilogue=" + describe_epilogue(problem);
   return subject;
 }
 

@@ -35,10 +35,14 @@ std::function<void(const Operands&, Stream)> launcher(const GpuPlan& plan) {
 }
 
 void verify_all(const Trial& exact, const Gpu& gpu, const std::vector<GpuPlan>& plans) {
+  std::vector<Contender> contenders;
+  contenders.reserve(plans.size());
   for (const GpuPlan& plan : plans) {
-    const Contender contender{"the plan " + plan.plan().choice, &gpu, plan.plan().workspace_bytes,
-                              launcher(plan)};
-    if (const auto divergence = exact.run(contender).divergence) bug(divergence->message);
+    contenders.push_back(
+        {"the plan " + plan.plan().choice, &gpu, plan.plan().workspace_bytes, launcher(plan)});
+  }
+  for (const std::optional<Divergence>& divergence : exact.run_each(contenders)) {
+    if (divergence) bug(divergence->message);
   }
 }
 

@@ -48,6 +48,18 @@ TEST_F(Tuning, AChoiceHoldsForItsProblemAndItsModelOfGpu) {
   EXPECT_EQ(choose_plan(problem, h100).choice, plans[0].choice);
 }
 
+TEST_F(Tuning, AnEpilogueCountsByItsStructureAndItsArrays) {
+  const auto subject = [this](const char* text, const std::vector<int64_t>& shape) {
+    Problem fused = problem;
+    fused.epilogue = Epilogue(text);
+    fused.inputs = {{fused.epilogue.operand_names()[0], bf16, shape}};
+    return tuning_subject(fused, h100, {});
+  };
+  EXPECT_EQ(subject("2 * acc + bias", {1024}), subject("3*acc+bias", {1, 1, 1024}));
+  EXPECT_NE(subject("2 * acc + bias", {1024}), subject("2 * acc + bias", {512, 1024}));
+  EXPECT_NE(subject("2 * acc + bias", {1024}), subject("gelu(acc) + bias", {1024}));
+}
+
 TEST_F(Tuning, AChoiceThatThePlannerDoesNotOfferIsIgnored) {
   remember_choice(problem, h100, {}, "a plan from another release");
   EXPECT_EQ(choose_plan(problem, h100).choice, plans[0].choice);
