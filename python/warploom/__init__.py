@@ -1,5 +1,6 @@
 """Tensor-core matmul for PyTorch, NumPy, CuPy and JAX, and a checker and an emulator for PTX."""
 
+from warploom import expressions
 from warploom._check import CheckReport, KernelSummary, check
 from warploom._core import __version__, clear_cache, forbid_compiling, has_gpu, linear, matmul
 from warploom._diagnostic import Diagnostic
@@ -25,6 +26,7 @@ __all__ = [
     "check",
     "clear_cache",
     "emulate",
+    "expressions",
     "forbid_compiling",
     "has_gpu",
     "linear",

@@ -55,19 +55,6 @@ class Adapter:
             )
         return NumPy().empty(like, shape, dtype, on_gpu)
 
-    def add_bias(self, sums: Any, bias: Any, dtype: str, out: Any) -> Any:
-        """Adds in f32 and rounds once to `dtype`, into `out` unless that is None."""
-        if not hasattr(bias, "__array_namespace__"):
-            raise InputTypeError(
-                f"bias is a {type(bias).__name__}, which has no arithmetic: it needs __array_namespace__"
-            )
-        library = bias.__array_namespace__()
-        result = library.astype(sums + library.astype(bias, library.float32), getattr(library, dtype))
-        if out is None:
-            return result
-        out[...] = result
-        return out
-
 
 class NumPy(Adapter):
     name = "NumPy"
@@ -91,13 +78,6 @@ class NumPy(Adapter):
 
     def empty(self, like: Any, shape: Shape, dtype: str, on_gpu: bool) -> Any:
         return importlib.import_module("numpy").empty(shape, numpy_dtype(dtype))
-
-    def add_bias(self, sums: Any, bias: Any, dtype: str, out: Any) -> Any:
-        sums += bias.astype("float32")
-        if out is None:
-            return sums.astype(numpy_dtype(dtype), copy=False)
-        out[...] = sums
-        return out
 
 
 class CuPy(NumPy):

@@ -25,14 +25,14 @@ def refuse_virtual(kind: Any, argument: str) -> None:
         raise InputTypeError(f"{argument} must be a plain tensor, not a {kind.__name__}")
 
 
-def summed_product(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
+def summed_product(a: Tensor, b: Tensor, shape: Shape, limits: Any) -> Tensor:
     """`a @ b`, summed over the batch dimensions that broadcasting added to `shape`."""
     if torch.broadcast_shapes(a.shape[:-2], b.shape[:-2]) == shape[:-2]:
-        return _core.matmul(a, b)
+        return _core.matmul(a, b, **limits)
     if len(shape) == 2:
         # The batches continue the sum over K, so one product does it all.
-        return _core.matmul(a.mT.flatten(0, -2).T, b.flatten(0, -2))
-    return _core.matmul(a, b, out_dtype="f32").sum_to_size(shape).to(a.dtype)
+        return _core.matmul(a.mT.flatten(0, -2).T, b.flatten(0, -2), **limits)
+    return _core.matmul(a, b, out_dtype="f32", **limits).sum_to_size(shape).to(a.dtype)
 
 
 class Product(torch.autograd.Function):  # type: ignore[misc]
@@ -40,16 +40,17 @@ class Product(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def forward(
-        context: Any, a: Tensor, b: Tensor, bias: Tensor | None, out_dtype: Any, is_linear: bool
+        context: Any, a: Tensor, b: Tensor, bias: Tensor | None, is_linear: bool, out_dtype: Any, limits: Any
     ) -> Tensor:
         needs_a, needs_b = context.needs_input_grad[:2]
         context.save_for_backward(a if needs_b else None, b if needs_a else None)
         context.shapes = a.shape, b.shape, None if bias is None else bias.shape
         context.dtype = a.dtype
         context.is_linear = is_linear
+        context.limits = limits
         if is_linear:
-            return _core.linear(a, b, bias, out_dtype=out_dtype)
-        return _core.matmul(a, b, out_dtype=out_dtype)
+            return _core.linear(a, b, bias, out_dtype=out_dtype, **limits)
+        return _core.matmul(a, b, out_dtype=out_dtype, **limits)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
@@ -71,12 +72,14 @@ class Product(torch.autograd.Function):  # type: ignore[misc]
 
         if needs_a:
             b = b.reshape(b_matrix)
-            for_a = summed_product(gradient, b if b_is_transposed else b.mT, a_matrix).reshape(a_shape)
+            for_a = summed_product(
+                gradient, b if b_is_transposed else b.mT, a_matrix, context.limits
+            ).reshape(a_shape)
         if needs_b:
             a = a.reshape(a_matrix)
             factors = (gradient.mT, a) if b_is_transposed else (a.mT, gradient)
-            for_b = summed_product(*factors, b_matrix).reshape(b_shape)
-        return for_a, for_b, for_bias, None, None
+            for_b = summed_product(*factors, b_matrix, context.limits).reshape(b_shape)
+        return for_a, for_b, for_bias, None, None, None
 
 
 class PyTorch(Adapter):
@@ -93,21 +96,25 @@ class PyTorch(Adapter):
     def empty(self, like: Tensor, shape: Shape, dtype: str, on_gpu: bool) -> Tensor:
         return like.new_empty(shape, dtype=getattr(torch, dtype))
 
-    def add_bias(self, sums: Tensor, bias: Tensor, dtype: str, out: Tensor | None) -> Tensor:
-        if out is None:
-            out = torch.empty_like(sums, dtype=getattr(torch, dtype))
-        return torch.add(sums, bias, out=out)
-
     def record(
-        self, a: Tensor, b: Tensor, bias: Tensor | None, out: Tensor | None, out_dtype: Any, is_linear: bool
+        self,
+        a: Tensor,
+        b: Tensor,
+        bias: Any,
+        is_linear: bool,
+        epilogue: Any,
+        out: Any,
+        out_dtype: Any,
+        **limits: Any,
     ) -> Tensor:
         """The product, as a step of autograd's graph."""
-        if out is not None:
-            raise InputError(
-                "out= does not support automatic differentiation, but an argument requires grad: "
-                "drop out=, or call under torch.no_grad()"
-            )
-        return Product.apply(a, b, bias, out_dtype, is_linear)
+        for argument, value, kind in (("epilogue", epilogue, LimitError), ("out", out, InputError)):
+            if value is not None:
+                raise kind(
+                    f"{argument}= does not support automatic differentiation, but an argument requires grad: "
+                    f"drop {argument}=, or call under torch.no_grad()"
+                )
+        return Product.apply(a, b, bias, is_linear, out_dtype, limits)
 
     def refuse_tangent(self, tensor: Tensor, argument: str) -> None:
         if forward_ad.unpack_dual(tensor).tangent is not None:

@@ -10,6 +10,7 @@
 namespace warploom::python {
 
 void bind_products(nanobind::module_& module);
+void bind_expressions(nanobind::module_& module);
 void bind_tuning(nanobind::module_& module);
 void bind_check(nanobind::module_& module);
 void bind_emulate(nanobind::module_& module);

@@ -76,14 +76,15 @@ void KernelArguments::convert_all(const nb::tuple& values, const std::string& na
 }
 
 void KernelArguments::convert(nb::handle value, const std::string& name, Argument& argument) {
-  if (nb::hasattr(value, "__dlpack__")) {
+  // Typed scalars come first, since NumPy's speak DLPack too.
+  if (const nb::object typed = python_.attr("typed_bytes")(value); !typed.is_none()) {
+    argument = from_typed_bytes(nb::tuple(typed));
+  } else if (nb::hasattr(value, "__dlpack__")) {
     pointed_at_.push_back({read_host_tensor(value, name), &argument.emplace<Pointer>()});
   } else if (nb::isinstance(value, python_.attr("TensorMap"))) {
     convert_tensor_map(value, name, argument.emplace<TensorMapArgument>());
   } else if (nb::isinstance<nb::tuple>(value)) {
     convert_all(nb::borrow<nb::tuple>(value), name, argument.emplace<Struct>().members);
-  } else if (const nb::object typed = python_.attr("typed_bytes")(value); !typed.is_none()) {
-    argument = from_typed_bytes(nb::tuple(typed));
   } else if (value.is_none()) {
     argument = Scalar{.kind = Scalar::Kind::integer, .bytes = 8};
   } else if (PyLong_Check(value.ptr())) {

@@ -69,10 +69,13 @@ void poll_signals() {
 
 NB_MODULE(_core, module) {
   using namespace warploom::python;
+  // What the hot path looks up once is kept until the process ends.
+  nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("__version__") = WARPLOOM_VERSION;
   module.def("has_gpu", warploom::has_gpu, "Whether there is an NVIDIA driver, and a GPU that it can use.");
   bind_products(module);
+  bind_expressions(module);
   bind_tuning(module);
   bind_check(module);
   bind_emulate(module);

@@ -61,15 +61,14 @@ nb::object allocate_directly(const Shape& shape, dlpack::DataType type, int gpu)
   return empty(to_tuple(shape), to_tuple(strides), torch_dtype(type));
 }
 
-bool needs_recording(std::initializer_list<const Tensor*> tensors) {
-  const bool may_have_tangents = nb::cast<int>(calls().forward_ad.attr("_current_level")) >= 0;
-  bool requires_grad = false;
-  for (const Tensor* tensor : tensors) {
-    if (!tensor) continue;
-    if (may_have_tangents) tensor->framework->adapter().attr("refuse_tangent")(tensor->array, tensor->name);
-    requires_grad = requires_grad || nb::cast<bool>(tensor->array.attr("requires_grad"));
-  }
-  return requires_grad && nb::cast<bool>(calls().is_grad_enabled());
+GradientNeeds::GradientNeeds()
+    : may_have_tangents_(nb::cast<int>(calls().forward_ad.attr("_current_level")) >= 0),
+      is_grad_enabled_(nb::cast<bool>(calls().is_grad_enabled())) {}
+
+void GradientNeeds::add(const Tensor& tensor) {
+  if (may_have_tangents_) tensor.framework->adapter().attr("refuse_tangent")(tensor.array, tensor.name);
+  if (is_grad_enabled_ && !must_be_recorded_)
+    must_be_recorded_ = nb::cast<bool>(tensor.array.attr("requires_grad"));
 }
 
 bool is_lazily_negated(const Tensor& tensor) { return nb::cast<bool>(tensor.array.attr("is_neg")()); }

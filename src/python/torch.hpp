@@ -2,8 +2,6 @@
 
 #include <nanobind/nanobind.h>
 
-#include <initializer_list>
-
 #include "framework.hpp"
 
 // The parts of a call with torch tensors that DLPack does not cover, and that are too hot for the adapter.
@@ -18,9 +16,20 @@ bool can_allocate_directly(int gpu);
 /// nothing.
 nb::object allocate_directly(const Shape& shape, dlpack::DataType type, int gpu);
 
-/// Whether autograd has to record an operation on these tensors, of which any may be null. Throws for one
-/// that carries a forward-mode tangent.
-bool needs_recording(std::initializer_list<const Tensor*> tensors);
+/// Whether autograd has to record an operation on some tensors.
+class GradientNeeds {
+ public:
+  GradientNeeds();
+
+  /// Throws if it carries a forward-mode tangent.
+  void add(const Tensor& tensor);
+  bool must_be_recorded() const { return must_be_recorded_; }
+
+ private:
+  bool may_have_tangents_;
+  bool is_grad_enabled_;
+  bool must_be_recorded_ = false;
+};
 
 /// Whether its values are the negatives of those in its memory.
 bool is_lazily_negated(const Tensor& tensor);

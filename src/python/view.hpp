@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "dlpack.hpp"
-#include "short_list.hpp"
+#include "per_axis.hpp"
 #include "support/overlap.hpp"
 #include "warploom/element.hpp"
 #include "warploom/error.hpp"
@@ -21,8 +21,8 @@ class InputTypeError : public InputError {
 };
 
 using Axis = StridedAxis;
-using Axes = ShortList<Axis>;
-using Shape = ShortList<int64_t>;
+using Axes = PerAxis<Axis>;
+using Shape = PerAxis<int64_t>;
 
 /// Where the items of one argument lie.
 struct View {

@@ -12,12 +12,12 @@ inline constexpr size_t most_axes = 16;
 
 /// A vector with room for one entry for each axis of an array. It keeps the heap out of a call's host time.
 template <typename T>
-class ShortList {
+class PerAxis {
  public:
   // Neither clearing nor copying the unused entries is worth a tenth of a call's host time.
-  ShortList() {}
-  ShortList(const ShortList& other) { *this = other; }
-  ShortList& operator=(const ShortList& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+  PerAxis() {}
+  PerAxis(const PerAxis& other) { *this = other; }
+  PerAxis& operator=(const PerAxis& other) {  // NOLINT(bugprone-unhandled-self-assignment)
     size_ = other.size_;
     for (size_t index = 0; index < size_; ++index) entries_[index] = other.entries_[index];
     return *this;
@@ -42,7 +42,7 @@ class ShortList {
     --size_;
   }
 
-  bool operator==(const ShortList& other) const {
+  bool operator==(const PerAxis& other) const {
     return std::equal(begin(), end(), other.begin(), other.end());
   }
 
