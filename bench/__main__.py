@@ -2,7 +2,9 @@
 
 import argparse
 import importlib.util
+import os
 import sys
+import tempfile
 
 from bench.options import parse_options, tables, unsupported_suites
 from bench.report import Measurement, heading, summary, table_line, write_csv
@@ -20,7 +22,7 @@ def run(options: argparse.Namespace) -> int:
         print("The benchmark needs an NVIDIA GPU, and PyTorch finds none.", file=sys.stderr)
         return 2
     gpu = torch.cuda.get_device_name()
-    print(f"{gpu}, PyTorch {torch.__version__}. A ratio is the speed-up over cuBLAS through torch.mm.")
+    print(f"{gpu}, PyTorch {torch.__version__}")
     torch.manual_seed(options.seed)
     torch.cuda.set_stream(torch.cuda.Stream())
 
@@ -28,7 +30,7 @@ def run(options: argparse.Namespace) -> int:
     for cases in tables(options):
         rows: list[list[Measurement]] = []
         for case in cases:
-            row = measure(case, options.seconds)
+            row = measure(case, options.seconds, tuned=options.tuned)
             if not rows:
                 print(heading(row))
             print(table_line(row), flush=True)
@@ -53,7 +55,10 @@ def main() -> int:
             "The benchmark needs PyTorch and Warploom's Python package: pip install torch .", file=sys.stderr
         )
         return 2
-    return run(options)
+    # Choices that the user has tuned must neither enter the untuned figures nor be changed.
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["WARPLOOM_CACHE_DIR"] = cache
+        return run(options)
 
 
 if __name__ == "__main__":

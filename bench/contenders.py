@@ -1,7 +1,7 @@
 """The ways to compute a product that are timed against each other."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -20,13 +20,20 @@ class Contender:
     prepare: Callable[[Case, Operands], Launch]
     # By PyTorch's default, cuBLAS may add the parts of a split K in the output's format.
     rounds_partial_sums: bool = False
+    applies_epilogue: bool = False
+    is_tuned: bool = False
 
 
 def prepare_warploom(case: Case, operands: Operands) -> Launch:
-    return lambda: warploom.matmul(operands.a, operands.b, out=operands.out)
+    text = operands.epilogue.text if operands.epilogue else None
+    return lambda: warploom.matmul(
+        operands.a, operands.b, epilogue=text, operands=operands.extras, out=operands.out
+    )
 
 
 def prepare_cublas(case: Case, operands: Operands) -> Launch:
+    if epilogue := operands.epilogue:
+        return lambda: epilogue.apply(torch.mm(operands.a, operands.b), operands.extras, operands.out)
     return lambda: torch.mm(operands.a, operands.b, out=operands.out)
 
 
@@ -56,11 +63,17 @@ def prepare_padded_cublas(case: Case, operands: Operands) -> Launch:
     return queue
 
 
-BASELINE = Contender("cublas", prepare_cublas, rounds_partial_sums=True)
+CUBLAS = Contender("cublas", prepare_cublas, rounds_partial_sums=True)
 PADDED = Contender("pad+cublas", prepare_padded_cublas, rounds_partial_sums=True)
+EAGER = Contender("cublas+eager", prepare_cublas, rounds_partial_sums=True, applies_epilogue=True)
 WARPLOOM = Contender("warploom", prepare_warploom)
+FUSED = Contender("fused", prepare_warploom, applies_epilogue=True)
 
 
-def contenders_for(case: Case) -> list[Contender]:
-    """The baseline first."""
-    return [BASELINE, PADDED, WARPLOOM] if case.shape.suite == "ragged" else [BASELINE, WARPLOOM]
+def contenders_for(case: Case, *, tuned: bool) -> list[Contender]:
+    """The baseline first. The tuned one is last, because the untuned plan is gone once it has been tuned."""
+    if case.epilogue:
+        contenders = [WARPLOOM, EAGER, FUSED]
+    else:
+        contenders = [CUBLAS, PADDED, WARPLOOM] if case.shape.suite == "ragged" else [CUBLAS, WARPLOOM]
+    return [*contenders, replace(contenders[-1], name="tuned", is_tuned=True)] if tuned else contenders

@@ -3,12 +3,14 @@
 import itertools
 import math
 import statistics
+import time
 from collections.abc import Sequence
 
 import torch
 
+import warploom
 from bench.contenders import Contender, Launch, contenders_for
-from bench.operands import Operands, operand_sets, wrong_elements
+from bench.operands import Operands, operand_sets, with_epilogue, wrong_elements
 from bench.report import Measurement
 from bench.shapes import Case
 
@@ -39,19 +41,26 @@ def replay(graphs: Sequence[torch.cuda.CUDAGraph]) -> list[float]:
     return [start.elapsed_time(end) / 1e3 for start, end in itertools.pairwise(events)]
 
 
+def balanced_orders(count: int) -> list[list[int]]:
+    """Orders in which each index takes each place, and follows each other one, equally often."""
+    zigzag = [(step + 1) // 2 * (1 if step % 2 else -1) for step in range(count)]
+    forwards = [[(index + shift) % count for index in zigzag] for shift in range(count)]
+    return forwards + [order[::-1] for order in forwards]
+
+
 def median_replays(graphs: Sequence[torch.cuda.CUDAGraph], seconds: float) -> list[float]:
     """Each graph's median time, over about `seconds` of unbroken load.
 
     A card at its power limit slows as it works, and a graph inherits the clocks that the one before it
-    left. So the rounds go through every order of the graphs, after a third as many to let the clocks settle.
+    left. So the rounds vary the order of the graphs, after a third as many to let the clocks settle.
     """
-    orders = list(itertools.permutations(range(len(graphs))))
+    orders = balanced_orders(len(graphs))
     rounds = max(LEAST_ROUNDS, seconds / sum(replay(graphs)))
     counted = [index for order in orders * math.ceil(rounds / len(orders)) for index in order]
     settling = counted[: len(counted) // 3]
     times = replay([graphs[index] for index in settling + counted])[len(settling) :]
     return [
-        statistics.median(time for index, time in zip(counted, times, strict=True) if index == wanted)
+        statistics.median(taken for index, taken in zip(counted, times, strict=True) if index == wanted)
         for wanted in range(len(graphs))
     ]
 
@@ -64,25 +73,43 @@ def count_wrong(contender: Contender, graph: torch.cuda.CUDAGraph, sets: Sequenc
     return int(sum(wrong_elements(each, rounds_partial_sums=contender.rounds_partial_sums) for each in sets))
 
 
-def measure(case: Case, seconds: float) -> list[Measurement]:
-    """Every contender on the same operands, with the same number of launches. Needs a side stream current."""
-    contenders = contenders_for(case)
-    sets = operand_sets(case, torch.device("cuda"))
-    prepared = [[contender.prepare(case, operands) for operands in sets] for contender in contenders]
-    for launches in prepared:
-        launches[0]()  # cuBLAS cannot set itself up during a capture.
+def set_up(contender: Contender, launch: Launch) -> float:
+    """The seconds of a first call, which compiles or tunes. cuBLAS cannot make its own during a capture."""
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    if contender.is_tuned:
+        warploom.tune(launch)
+    else:
+        launch()
+    return time.perf_counter() - start
 
-    rotation_seconds = min(replay([capture(prepared[0], 1)] * 2))
-    rotations = math.ceil(max(REPLAY_SECONDS / rotation_seconds, LEAST_LAUNCHES / len(sets)))
-    graphs = [capture(launches, rotations) for launches in prepared]
-    times = median_replays(graphs, seconds)
+
+def measure(case: Case, seconds: float, *, tuned: bool) -> list[Measurement]:
+    """Every contender on the same operands, with the same number of launches. Needs a side stream current."""
+    warploom.clear_cache()  # A shape may come twice, and has to start untuned.
+    contenders = contenders_for(case, tuned=tuned)
+    plain = operand_sets(case, torch.device("cuda"))
+    finished = [with_epilogue(operands, case.epilogue) for operands in plain] if case.epilogue else plain
+    sets = [finished if contender.applies_epilogue else plain for contender in contenders]
+    # A graph does not keep alive what its launches hold, such as padded copies.
+    prepared = [[each.prepare(case, one) for one in own] for each, own in zip(contenders, sets, strict=True)]
+
+    graphs, first_calls, rotations = [], [], 0
+    for contender, launches in zip(contenders, prepared, strict=True):
+        first_calls.append(set_up(contender, launches[0]))
+        if not rotations:
+            rotation_seconds = min(replay([capture(launches, 1)] * 2))
+            rotations = math.ceil(max(REPLAY_SECONDS / rotation_seconds, LEAST_LAUNCHES / len(plain)))
+        graphs.append(capture(launches, rotations))
+    medians = median_replays(graphs, seconds)
     return [
         Measurement(
             case,
             contender.name,
-            seconds=time / (rotations * len(sets)),
-            speedup=times[0] / time,
-            wrong_elements=count_wrong(contender, graph, sets),
+            seconds=medians[index] / (rotations * len(plain)),
+            speedup=medians[0] / medians[index],
+            wrong_elements=count_wrong(contender, graphs[index], sets[index]),
+            first_call_seconds=first_calls[index],
         )
-        for contender, graph, time in zip(contenders, graphs, times, strict=True)
+        for index, contender in enumerate(contenders)
     ]

@@ -1,10 +1,12 @@
 """Random operands, and the check of a product."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import torch
 
+from bench.epilogues import EPILOGUES, Epilogue
 from bench.shapes import Case
 
 # Four times an H100's L2 cache, so that no launch finds its inputs there.
@@ -19,6 +21,8 @@ class Operands:
     a: torch.Tensor
     b: torch.Tensor
     out: torch.Tensor
+    epilogue: Epilogue | None = None
+    extras: Mapping[str, torch.Tensor] = field(default_factory=dict)
 
 
 def empty_matrix(
@@ -44,6 +48,16 @@ def operand_sets(case: Case, device: torch.device) -> list[Operands]:
     ]
 
 
+def with_epilogue(plain: Operands, name: str) -> Operands:
+    """The same a and b, with the operands and the output of an epilogue."""
+    epilogue, (m, n) = EPILOGUES[name], plain.out.shape
+    extras = {
+        key: plain.out.new_empty(shape).normal_() for key, shape in epilogue.operand_shapes(m, n).items()
+    }
+    out = plain.out.new_empty(m, n // 2) if epilogue.halves_the_width else plain.out
+    return replace(plain, out=out, epilogue=epilogue, extras=extras)
+
+
 def wrong_elements(operands: Operands, *, rounds_partial_sums: bool) -> torch.Tensor:
     """How many elements of `out` are further from the float64 product than rounding explains.
 
@@ -52,7 +66,13 @@ def wrong_elements(operands: Operands, *, rounds_partial_sums: bool) -> torch.Te
     """
     result, k = operands.out, operands.a.shape[1]
     half_unit = torch.finfo(result.dtype).eps / 2
-    slack = math.sqrt(k) * (max(k, 256) * 2**-24 + (16 * half_unit if rounds_partial_sums else 0))
+    slack: torch.Tensor = math.sqrt(k) * (
+        max(k, 256) * 2**-24 + (16 * half_unit if rounds_partial_sums else 0)
+    )
     exact = operands.a.double() @ operands.b.double()
-    error = (result - exact).abs_()
-    return result.numel() - (error <= exact.abs_().mul_(half_unit).add_(slack)).sum()
+    if operands.epilogue:
+        slack = slack * operands.epilogue.gain(exact)
+        exact = operands.epilogue.apply(exact, operands.extras, None)
+    is_right = (result - exact).abs_() <= exact.abs().mul_(half_unit).add_(slack)
+    overflows_too = result == exact.to(result.dtype)
+    return result.numel() - (is_right | overflows_too).sum()

@@ -44,6 +44,14 @@ def parse_options(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     add(
         "--b-layout", nargs="+", choices=("row", "col"), default=["col"], help="col is a weight matrix [N, K]"
     )
+    add(
+        "--epilogue",
+        nargs="+",
+        choices=("swiglu", "bias-gelu-residual"),
+        default=[""],
+        help="fused, over the plain product",
+    )
+    add("--tuned", action="store_true", help="also time the plan that the tuner finds")
     add("--seconds", type=float, default=0.3, help="counted GPU time for each shape (default: %(default)s)")
     add("--host-time", action="store_true", help="time a call from Python")
     add("--csv", type=Path, default=Path("build/bench.csv"), help="default: %(default)s")
@@ -66,5 +74,10 @@ def tables(options: argparse.Namespace) -> Iterator[list[Case]]:
     ]
     if options.shape:
         suites.append([Shape("given", m, n, k) for m, n, k in options.shape])
-    for shapes, *variant in itertools.product(suites, options.dtype, options.a_layout, options.b_layout):
-        yield [Case(shape, *variant) for shape in shapes]
+    variants = options.dtype, options.a_layout, options.b_layout, options.epilogue
+    for shapes, *variant in itertools.product(suites, *variants):
+        # SwiGLU pairs the columns.
+        if cases := [
+            Case(shape, *variant) for shape in shapes if variant[-1] != "swiglu" or shape.n % 2 == 0
+        ]:
+            yield cases

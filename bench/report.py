@@ -16,6 +16,7 @@ class Measurement:
     seconds: float
     speedup: float
     wrong_elements: int
+    first_call_seconds: float = 0
 
     @property
     def teraflops(self) -> float:
@@ -25,7 +26,8 @@ class Measurement:
 def heading(row: Sequence[Measurement]) -> str:
     names = "".join(f"{each.contender:>27}" for each in row)
     units = f"{'us':>12}{'TFLOP/s':>8}{'ratio':>7}" * len(row)
-    return f"\n{row[0].case.variant}\n{'':21}{names}\n{'m':>7}{'n':>7}{'k':>7}{units}"
+    title = f"{row[0].case.variant}. A ratio is the speed-up over {row[0].contender}."
+    return f"\n{title}\n{'':21}{names}\n{'m':>7}{'n':>7}{'k':>7}{units}"
 
 
 def table_line(row: Sequence[Measurement]) -> str:
@@ -36,6 +38,15 @@ def table_line(row: Sequence[Measurement]) -> str:
         f"  WRONG: {each.wrong_elements} from {each.contender}" for each in row if each.wrong_elements
     )
     return f"{shape.m:7}{shape.n:7}{shape.k:7}{cells}  {shape.source}{faults}"
+
+
+def tuning_summary(rows: Sequence[Sequence[Measurement]]) -> str:
+    ratios = [tuned.seconds / untuned.seconds for *_, untuned, tuned in rows]
+    waits = [row[-1].first_call_seconds for row in rows]
+    return (
+        f"untuned over tuned: mean {statistics.geometric_mean(ratios):.3f}, worst {min(ratios):.3f}\n"
+        f"tuning: median {statistics.median(waits):.2f} s, most {max(waits):.2f} s"
+    )
 
 
 def summary(rows: Sequence[Sequence[Measurement]]) -> str:
@@ -54,6 +65,8 @@ def summary(rows: Sequence[Sequence[Measurement]]) -> str:
         lines.append(means("  misaligned alone", misaligned))
     worst = (min(each.speedup for each in column) for column in zip(*rows, strict=True))
     lines.append(f"{'worst':<21}" + "".join(f"{ratio:27.3f}" for ratio in worst))
+    if rows[0][-1].contender == "tuned":
+        lines.append(tuning_summary(rows))
     return "\n".join(lines)
 
 
@@ -64,11 +77,13 @@ def write_csv(path: Path, measurements: Sequence[Measurement], gpu: str) -> None
             "dtype": each.case.dtype,
             "a_layout": each.case.a_layout,
             "b_layout": each.case.b_layout,
+            "epilogue": each.case.epilogue,
             "gpu": gpu,
             "contender": each.contender,
             "us": f"{each.seconds * 1e6:.2f}",
             "speedup": f"{each.speedup:.3f}",
             "wrong_elements": each.wrong_elements,
+            "first_call_s": f"{each.first_call_seconds:.3f}",
         }
         for each in measurements
     ]

@@ -39,10 +39,15 @@ class Case:
     dtype: str = "bf16"
     a_layout: str = "row"
     b_layout: str = "col"
+    epilogue: str = ""
 
     @property
     def variant(self) -> str:
-        return f"{self.shape.suite}, {self.dtype}, A {self.a_layout}, B {self.b_layout}"
+        return (
+            f"{self.shape.suite}, {self.dtype}, A {self.a_layout}, B {self.b_layout}, {self.epilogue}".strip(
+                ", "
+            )
+        )
 
     @property
     def misaligned_axes(self) -> set[str]:
