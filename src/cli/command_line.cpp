@@ -33,7 +33,7 @@ void assign(std::optional<Value>& value, const std::string& text, const char* na
 template <typename Value>
 void Options::add(const char* names, const char* value_name, Value& value, const char* help) {
   constexpr bool is_list = std::is_same_v<Value, std::vector<std::string>>;
-  const CLI::callback_t store = [&value, names](const CLI::results_t& texts) {
+  const CLI::callback_t store = [=, &value](const CLI::results_t& texts) {
     if constexpr (is_list) {
       value = texts;
     } else {

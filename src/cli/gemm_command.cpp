@@ -14,7 +14,7 @@ namespace warploom::cli {
 namespace {
 
 /// Past this many products the emulator takes minutes, so it has to be asked for.
-constexpr double most_products_to_emulate_unasked = 0x1p36;
+constexpr double most_products_to_emulate_unasked = 0x1p37;
 
 struct Place {
   Device device;
@@ -153,8 +153,8 @@ class GemmCommand : public Command {
     for (const auto& [name, file] : request.files) report.add_conversion(file.conversion);
     if (!place.is_gpu && on_ != "cpu" && products(request.problem) > most_products_to_emulate_unasked) {
       fail<LimitError>(
-          "{:.3g} products would take the emulator many minutes, and unasked it takes at most 4096^3; "
-          "pass --on cpu to run them, or --emit ptx to compile only",
+          "{:.3g} products would take the emulator minutes, and unasked it takes at most 2^37; pass --on cpu "
+          "to run them, or --emit ptx to compile only",
           products(request.problem));
     }
     if (request.has_all_operands()) {

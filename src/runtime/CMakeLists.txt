@@ -1,10 +1,4 @@
-set(uses problem ptx)
-foreach(layer check emulator kernels)
-  if(TARGET warploom_${layer})
-    list(APPEND uses ${layer})
-  endif()
-endforeach()
-warploom_layer(runtime USES ${uses})
+warploom_layer(runtime USES check emulator kernels problem)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(warploom_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

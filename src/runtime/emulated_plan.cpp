@@ -2,16 +2,7 @@
 
 #include <bit>
 
-#if __has_include("emulator/emulate.hpp")
 #include "emulator/emulate.hpp"
-#else
-#include "warploom/emulate.hpp"
-namespace warploom {
-static Emulation emulate(const ptx::Module&, const HostLaunch&, const EmulationOptions&) {
-  throw EnvironmentError("this build has no emulator");
-}
-}  // namespace warploom
-#endif
 #include "kernels/generate.hpp"
 #include "problem/buffers.hpp"
 #include "ptx/printer.hpp"
@@ -52,7 +43,7 @@ class Buffers {
   HostLaunch bind(const kernels::Launch& launch) const {
     HostLaunch bound{.shape = launch.shape, .buffers = buffers_};
     for (const kernels::Argument& argument : launch.arguments) {
-      bound.arguments.push_back(std::visit([this](const auto& value) { return convert(value); }, argument));
+      bound.arguments.push_back(std::visit([&](const auto& value) { return convert(value); }, argument));
     }
     return bound;
   }
