@@ -3,15 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "check/analyses/analyses.hpp"
 #include "check/check_module.hpp"
-#include "check/codes.hpp"
 #include "check/legality/legality.hpp"
+#include "check/options.hpp"
 #include "ptx/parser.hpp"
 #include "ptx/printer.hpp"
-#include "support/fail.hpp"
 
 namespace warploom {
 namespace {
@@ -120,15 +118,6 @@ void judge(const ptx::Module& module, const CheckOptions& options, CheckReport& 
   }
 }
 
-void validate(const CheckOptions& options) {
-  for (const std::string& code : options.ignore) require_check_code(code);
-  constexpr int largest = 1 << 15;
-  const Tile tile = options.expect_tile.value_or(Tile{1, 1, 1});
-  if (std::min({tile.m, tile.n, tile.k}) < 1 || std::max({tile.m, tile.n, tile.k}) > largest) {
-    fail("a tile's sizes must be from 1 to {}; got {}x{}x{}", largest, tile.m, tile.n, tile.k);
-  }
-}
-
 void finish(CheckReport& report, const CheckOptions& options) {
   std::erase_if(report.diagnostics, [&](const Diagnostic& diagnostic) {
     return (diagnostic.severity == Severity::note && !options.strict) ||
@@ -140,22 +129,6 @@ void finish(CheckReport& report, const CheckOptions& options) {
 }
 
 }  // namespace
-
-Tile parse_tile(std::string_view spelling) {
-  Tile tile;
-  const char* next = spelling.begin();
-  for (int* const size : {&tile.m, &tile.n, &tile.k}) {
-    const auto [end, failure] = std::from_chars(next, spelling.end(), *size);
-    const bool is_last = size == &tile.k;
-    if (failure != std::errc() || is_last != (end == spelling.end()) ||
-        (!is_last && *end != 'x' && *end != 'X')) {
-      fail("a tile is written MxNxK, as in 64x128x32; got '{}'", spelling);
-    }
-    next = is_last ? end : end + 1;
-  }
-  validate({.expect_tile = tile});
-  return tile;
-}
 
 int CheckReport::count(Severity severity) const {
   return static_cast<int>(

@@ -1,8 +1,3 @@
-#include "check/codes.hpp"
-
-#include <algorithm>
-
-#include "support/fail.hpp"
 #include "warploom/check.hpp"
 
 namespace warploom {
@@ -90,12 +85,5 @@ constexpr CheckCode codes[] = {
 }  // namespace
 
 std::span<const CheckCode> check_codes() { return codes; }
-
-void require_check_code(std::string_view code) {
-  if (std::none_of(std::begin(codes), std::end(codes),
-                   [&](const CheckCode& known) { return known.code == code; })) {
-    fail("no finding has the code '{}'; 'warploom check --list-codes' lists them", code);
-  }
-}
 
 }  // namespace warploom

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,10 +9,11 @@
 #include <future>
 #include <thread>
 
-#include "check/codes.hpp"
+#include "check/options.hpp"
 #include "cli/command.hpp"
 #include "cli/findings.hpp"
 #include "cli/heap.hpp"
+#include "ptx/parser.hpp"
 #include "support/files.hpp"
 #include "warploom/check.hpp"
 
@@ -25,12 +27,31 @@ struct CheckedFile {
   bool unable = false;  ///< it could not be read, or is past a limit; the one finding says which
 };
 
-std::string read_standard_input() {
+std::string read_stream(auto&& read) {
   std::string text;
   char piece[1 << 16];
-  while (const size_t size = std::fread(piece, 1, sizeof piece, stdin)) text.append(piece, size);
-  if (std::ferror(stdin) != 0) throw EnvironmentError("cannot read standard input");
+  while (const size_t size = read(piece, sizeof piece)) {
+    ptx::require_parsable_size(text.size() + size);
+    text.append(piece, size);
+  }
   return text;
+}
+
+/// A file that is too large is refused unread, and an endless stream once it is.
+std::string read_ptx(const std::string& path) {
+  if (path == "-") {
+    std::string text =
+        read_stream([](char* piece, size_t size) { return std::fread(piece, 1, size, stdin); });
+    if (std::ferror(stdin) != 0) throw EnvironmentError("cannot read standard input");
+    return text;
+  }
+  InputFile file(path);
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    return read_stream([&](char* piece, size_t size) { return file.read(piece, size); });
+  }
+  ptx::require_parsable_size(status.st_size);
+  return file.read_rest();
 }
 
 std::string counted(int64_t count, std::string_view noun) {
@@ -128,9 +149,13 @@ class CheckCommand final : public Command {
     for (const std::string& list : ignore_) {
       for (size_t begin = 0, end = 0; begin <= list.size(); begin = end + 1) {
         end = std::min(list.find(',', begin), list.size());
-        parse_option("--ignore", options.ignore.emplace_back(list.substr(begin, end - begin)),
-                     require_check_code);
+        options.ignore.push_back(list.substr(begin, end - begin));
       }
+    }
+    try {
+      validate(options);
+    } catch (const InputError& error) {
+      throw UsageError(error.what());
     }
     return options;
   }
@@ -143,7 +168,7 @@ class CheckCommand final : public Command {
       file.unable = true;
     };
     try {
-      const std::string text = path == "-" ? read_standard_input() : read_file(path);
+      const std::string text = read_ptx(path);
       file.report = check(text, options);
       const bool colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
       if (as_text) file.rendered = render(file.report.diagnostics, text, colour);

@@ -16,10 +16,13 @@ struct ParseResult {
   bool whole = true;  ///< no statement was lost to an error, so the module is worth judging further
 };
 
+/// Throws a LimitError for 4 GiB or more, which positions could not count.
+void require_parsable_size(uint64_t bytes);
+
 /// Parses any text. After an error it resumes at the next statement, so that one run reports up to 100.
 ///
 /// Only syntax is judged: a missing `.version` or `.target`, an unknown opcode or an undeclared name all
-/// parse. Throws a LimitError for a text of 4 GiB or more.
+/// parse.
 ParseResult parse(std::string_view text);
 
 /// The module, or an InputError that gives the first syntax error as found in `file`.

@@ -135,6 +135,7 @@ TEST(Parser, NamesWhatPtxasRefusesInASavedFile) {
   EXPECT_THAT(errors_of(clean + "\0"s), ElementsAre("7:1 trailing-nul"));
   EXPECT_THAT(errors_of("\xFF\xFE.\0v\0"s), ElementsAre("1:1 not-text"));
   EXPECT_THAT(errors_of("ab\ncd\0\1\2"s), ElementsAre("2:3 not-text"));
+  EXPECT_THAT(error_of([] { parse_or_throw("// a\r.version 8.0\r"); }), HasSubstr("lines end in CR alone"));
   EXPECT_TRUE(parse("\xEF\xBB\xBF" + clean + "\0"s).whole);
   EXPECT_THAT(error_of([] { parse_or_throw("\177ELF\0\1"s, "k.cubin"); }),
               HasSubstr("k.cubin:1:1: error: this is an ELF file"));

@@ -234,7 +234,13 @@ class Accumulators {
 
 void check_accumulators(Body& body) {
   std::vector<Pc> mmas = body.find(mma_operations);
-  if (!mmas.empty()) Accumulators(body, std::move(mmas)).run();
+  if (!mmas.empty()) return Accumulators(body, std::move(mmas)).run();
+  const std::vector<Pc> loads = body.find({Operation::wmma_load_a});
+  if (loads.empty() || !body.code.has_any({Operation::wmma_load_b}) || !body.function().is_kernel ||
+      body.code.has_any({Operation::call}))
+    return;
+  body.report(loads[0], Severity::warning, "missing-op",
+              "fragments a and b are loaded, but nothing multiplies them", {{"op", "mma"}, {"operand", "a"}});
 }
 
 }  // namespace warploom::analysis

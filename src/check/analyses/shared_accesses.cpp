@@ -105,7 +105,12 @@ bool judge(Body& body, const SharedAccess& access, const Number& address, std::o
                               access.alignment, excess, modulus),
                   {{"alignment", access.alignment}, {"remainder", excess}});
   }
-  if (address.base == nullptr) return false;
+  // From this offset on, an address may name another block of the cluster.
+  constexpr int64_t next_block = 1 << 24;
+  if (address.base == nullptr ||
+      (address.low >= next_block &&
+       body.code.form(access.address.pc).roles[access.address.place].space == AddressSpace::shared_cluster))
+    return false;
   const auto size = static_cast<int64_t>(std::min<uint64_t>(address.base->bytes(), INT32_MAX));
   const bool is_past = size != 0 && address.low > size - access.bytes;
   if (!is_past && address.high >= 0) return false;

@@ -77,6 +77,8 @@ class UnwrittenReads {
 
   State of_result(ValueId id, Pc pc) const {
     if (!code_.is_known(pc) || code_.operation(pc) == Operation::call) return {.sound = true};
+    if (code_.operation(pc) == Operation::mov_unpack && !code_.reads[pc].empty())
+      return states_[code_.reads[pc].back().value];
     if (may_mask_operand(code_.operation(pc))) return {.sound = true};
     State state{.sound = true};
     for (const Touch& read : code_.reads[pc]) {
@@ -111,14 +113,16 @@ class UnwrittenReads {
   }
 
   void judge(Pc pc, bool fragments_only) {
-    if (may_mask_operand(code_.operation(pc)) && code_.operation(pc) != Operation::and_ &&
-        code_.operation(pc) != Operation::or_)
-      return;
+    const Operation operation = code_.operation(pc);
+    const bool masks =
+        may_mask_operand(operation) && operation != Operation::and_ && operation != Operation::or_;
     const bool surely_takes_effect =
         code_.has_effect(pc) && !code_.guarded(pc) && body_.block_at(pc).runs_unless_quitting;
     for (const Touch& read : code_.reads[pc]) {
       const State& state = states_[read.value];
       if ((state.origin == none && state.tainted == none) || !matters(pc, read)) continue;
+      const bool decides = read.place == Touch::guard || (operation == Operation::selp && read.place == 3);
+      if (masks && !decides) continue;
       const std::string_view role = fragment_role(code_, pc, read.place);
       if (state.origin != none && !role.empty() && (!state.sound || is_unwritten_on_first_trip(pc, read))) {
         report_fragment(pc, read, role);

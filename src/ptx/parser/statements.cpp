@@ -338,12 +338,24 @@ class Parser : Reader {
 
 }  // namespace
 
+void require_parsable_size(uint64_t bytes) {
+  if (bytes >= UINT32_MAX) fail<LimitError>("PTX must be under 4 GiB; this has at least {} bytes", bytes);
+}
+
 ParseResult parse(std::string_view text) {
-  if (text.size() >= UINT32_MAX) fail<LimitError>("PTX must be under 4 GiB; this has {} bytes", text.size());
+  require_parsable_size(text.size());
   ParseResult result;
   const std::optional<std::string_view> plain = check_encoding(text, result.diagnostics);
   result.whole = plain.has_value();
   if (plain) Parser(*plain, result).parse_module();
+  if (plain && !result.module.version && plain->find('\n') == std::string_view::npos &&
+      plain->find('\r') != std::string_view::npos) {
+    result.whole = false;
+    result.diagnostics = {
+        {.position = {1, 1},
+         .code = "syntax-error",
+         .message = "lines end in CR alone, so the first comment never ends; save the file with LF or CRLF"}};
+  }
   std::stable_sort(result.diagnostics.begin(), result.diagnostics.end(),
                    [](const Diagnostic& a, const Diagnostic& b) { return a.position < b.position; });
   return result;
