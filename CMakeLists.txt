@@ -15,18 +15,17 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(cmake/layers.cmake)
 
 set(library_layers support formats target ptx check emulator ir problem kernels runtime)
-foreach(layer ${library_layers} cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+foreach(layer ${library_layers})
+  add_subdirectory(src/${layer})
 endforeach()
 
-if(WARPLOOM_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/src/python)
+if(WARPLOOM_PYTHON)
   add_subdirectory(src/python)
 endif()
 
 # A wheel holds the Python package alone.
 if(NOT SKBUILD)
+  add_subdirectory(src/cli)
   include(cmake/install.cmake)
 endif()
 

@@ -126,7 +126,7 @@ void Call::attach_operands(nb::handle bias, nb::handle operands) {
     outputs.emplace_back();
     if (!array.is_none()) outputs.back() = {read_beside_a(array, name), recipe->outputs[index]};
   }
-  if (unused.size() > 0) fail("the epilogue does not use the operand {}", nb::repr(unused.keys()[0]).c_str());
+  if (!unused.empty()) fail("the epilogue does not use the operand {}", nb::repr(unused.keys()[0]).c_str());
 }
 
 void Call::attach_input(nb::handle value, std::string_view name, Extent extent) {

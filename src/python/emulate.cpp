@@ -19,7 +19,7 @@ Dim3 to_dim3(const Sizes& sizes) { return {sizes[0], sizes[1], sizes[2]}; }
 /// `settings` is a `warploom._emulate.Settings`, whose values are already in range.
 nb::object emulate_text(const nb::bytes& ptx, const nb::tuple& arguments, const nb::dict& variables,
                         nb::handle settings) {
-  const auto read = [settings]<typename T>(const char* name, T otherwise) {
+  const auto read = [settings]<typename T>(const char* name, const T& otherwise) {
     const nb::object value = nb::getattr(settings, nb::str(name));
     return value.is_none() ? otherwise : nb::cast<T>(value);
   };

@@ -36,9 +36,9 @@ const Calls& calls() {
 nb::handle torch_dtype(dlpack::DataType type) {
   const nb::int_ key(std::bit_cast<uint32_t>(type));
   if (PyObject* known = PyDict_GetItem(calls().dtypes.ptr(), key.ptr())) return known;
-  const nb::object dtype = nb::module_::import_("torch").attr(nb::cast(dtype_name(type)));
+  nb::object dtype = nb::module_::import_("torch").attr(nb::cast(dtype_name(type)));
   calls().dtypes[key] = dtype;
-  return dtype;
+  return dtype.ptr();
 }
 
 }  // namespace
