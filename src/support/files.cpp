@@ -87,8 +87,10 @@ std::string InputFile::read_rest() { return read_bytes<std::string>(SIZE_MAX); }
 void write_file(const std::string& path, std::initializer_list<std::string_view> parts, Readers readers) {
   struct stat old{};
   const bool exists = ::stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    const int descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  // The shell may have opened one of these to append to a file, which a rename would replace.
+  const bool is_descriptor = path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/");
+  if (is_descriptor || (exists && !S_ISREG(old.st_mode))) {
+    const int descriptor = ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor < 0) fail_to("write", path);
     if (const int error = write_and_close(descriptor, parts)) fail_to("write", path, error);
     return;
