@@ -20,8 +20,8 @@ int accumulator_place(const Code& code, Pc pc) {
 /// Marks what values and instructions are needed by others.
 class Needs {
  public:
-  Needs(const Body& body, const std::vector<bool>& restarts)
-      : body_(body), restarts_(restarts), values_(body.values.size()), instructions_(body.code.size()) {}
+  Needs(const Body& body, const std::vector<std::optional<bool>>& scale_d)
+      : body_(body), scale_d_(scale_d), values_(body.values.size()), instructions_(body.code.size()) {}
 
   /// Forgets all marks. From now on, nothing outside `loop` is followed.
   void confine_to(LoopId loop) {
@@ -34,7 +34,7 @@ class Needs {
   void need(Pc pc) {
     if (std::exchange(instructions_[pc], round_) == round_) return;
     for (const Touch& read : body_.code.reads[pc]) {
-      if (read.place != 0 || !restarts_[pc]) need_value(read.value);
+      if (read.place != 0 || scale_d_[pc] != false) need_value(read.value);
     }
   }
   void need_value(ValueId id) {
@@ -60,7 +60,7 @@ class Needs {
   }
 
   const Body& body_;
-  const std::vector<bool>& restarts_;
+  const std::vector<std::optional<bool>>& scale_d_;
   std::vector<uint32_t> values_;
   std::vector<uint32_t> instructions_;
   std::vector<ValueId> pending_;
@@ -74,8 +74,8 @@ class Accumulators {
       : body_(body),
         code_(body.code),
         mmas_(std::move(mmas)),
-        restarts_(find_restarts()),
-        needs_(body, restarts_),
+        scale_d_(find_constant_scale_d(body)),
+        needs_(body, scale_d_),
         feeds_(code_.size()) {
     for (const Pc pc : mmas_) {
       if (const Pc previous = previous_step(pc); previous < pc) ++feeds_[previous];
@@ -108,17 +108,7 @@ class Accumulators {
   }
 
  private:
-  /// The wgmma instructions whose `scale-d` is always false.
-  std::vector<bool> find_restarts() {
-    std::vector<bool> restarts(code_.size());
-    std::vector<OperandAt> scales;
-    for (const Pc pc : body_.find({Operation::wgmma_mma_async}))
-      scales.push_back({pc, code_.form(pc).find("scale_d")});
-    if (scales.empty()) return restarts;
-    const Evaluation evaluate(body_, scales);
-    for (const OperandAt scale : scales) restarts[scale.pc] = evaluate(scale.pc, scale.place).constant() == 0;
-    return restarts;
-  }
+  bool restarts(Pc pc) const { return scale_d_[pc] == false; }
 
   /// Stands for a whole operand when two are compared.
   ValueId first_value(Pc pc, int place) const {
@@ -128,7 +118,7 @@ class Accumulators {
 
   /// The MMA whose result this one adds to, or `none`.
   Pc previous_step(Pc pc) const {
-    ValueId sum = restarts_[pc] ? none : first_value(pc, accumulator_place(code_, pc));
+    ValueId sum = restarts(pc) ? none : first_value(pc, accumulator_place(code_, pc));
     if (sum != none && body_.values[sum].kind == Value::Kind::choice) sum = body_.values.inputs(sum)[0];
     const Pc producer = body_.producer(sum);
     return producer != none && code_.is_mma(producer) ? producer : none;
@@ -140,7 +130,7 @@ class Accumulators {
     const Pc previous = previous_step(later);
     if (previous != none && feeds_[previous] == 1) return false;
     const ValueId sum = first_value(later, accumulator_place(code_, later));
-    const bool is_carried = sum != none && !restarts_[later] && body_.values[sum].kind == Value::Kind::merge;
+    const bool is_carried = sum != none && !restarts(later) && body_.values[sum].kind == Value::Kind::merge;
     if (is_carried) return sum == first_value(dropped, accumulator_place(code_, dropped));
     if (overwrites(later, dropped)) return true;
     // Products that share an operand, or whose operands meet in a third, are tiles side by side.
@@ -225,7 +215,7 @@ class Accumulators {
   Body& body_;
   const Code& code_;
   std::vector<Pc> mmas_;
-  std::vector<bool> restarts_;
+  std::vector<std::optional<bool>> scale_d_;
   Needs needs_;
   std::vector<uint32_t> feeds_;  ///< of each MMA, how many later ones add to its result
 };

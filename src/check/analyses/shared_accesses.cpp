@@ -153,7 +153,7 @@ void check_shared_accesses(Body& body) {
   std::erase_if(accesses, [&](const SharedAccess& access) {
     const Pc pc = access.address.pc;
     const bool is_matrix = body.code.operation(pc) == ldmatrix || body.code.operation(pc) == stmatrix;
-    return body.code.guarded(pc) || !body.block_at(pc).always_runs ||
+    return body.code.guarded(pc) || !body.block_at(pc).always_runs() ||
            (is_matrix && body.code.form(pc).repeat != 4);
   });
   const ptx::TuningDirective* const required = body.function().signature.find(ptx::Tuning::reqntid);

@@ -125,6 +125,9 @@ class Uniformity {
       case bfe: return right && bits < all_bits ? bits - shift : bits;
       case shl: return right ? bits + shift : all_bits;
       case div: return right && is_multiple(*right) ? 0 : all_bits;
+      // Compilers divide by a constant with these, and such a quotient may well be the same in a whole warp.
+      case mul_hi: return 0;
+      case mul_wide: return right && (*right < INT16_MIN || *right > INT16_MAX) ? 0 : all_bits;
       case setp: return right && !splits_lanes(pc, *right, bits) ? 0 : all_bits;
       default: return all_bits;
     }
@@ -132,10 +135,19 @@ class Uniformity {
 
   /// `x < 128` is the same in a whole warp, and so is `x > 127`.
   bool splits_lanes(Pc pc, uint64_t bound, int bits) const {
-    using enum ptx::Modifier;
+    using ptx::Modifier;
     const ptx::Modifier comparison = code_.form(pc).get(ptx::ModifierGroup::comparison);
-    if (comparison == eq || comparison == ne || code_.form(pc).roles.size() != 3) return true;
-    const bool includes_bound = comparison == le || comparison == ls || comparison == gt || comparison == hi;
+    if (comparison == Modifier::eq || comparison == Modifier::ne || code_.form(pc).roles.size() != 3)
+      return true;
+    const bool includes_bound = comparison == Modifier::le || comparison == Modifier::ls ||
+                                comparison == Modifier::gt || comparison == Modifier::hi;
+    // Compilers write the signed `x / 128 == 0` as `x + 127 < 255`.
+    const Pc sum = body_.producer(body_.value_of(pc, 1));
+    if (const int64_t addend = sum != none && code_.operation(sum) == add ? constant(sum, 2).value_or(0) : 0;
+        addend > 0) {
+      bound -= addend;
+      bits = of_operand(sum, 1).lane_bits;
+    }
     return std::countr_zero(bound + (includes_bound ? 1 : 0)) < bits;
   }
 

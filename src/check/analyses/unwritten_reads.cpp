@@ -38,7 +38,6 @@ class UnwrittenReads {
         reported_(code_.resolved.registers.size()) {}
 
   void run(bool fragments_only) {
-    find_summing_wgmmas();
     std::vector<ValueId> all(body_.values.size());
     std::iota(all.begin(), all.end(), 0);
     body_.sweep(all, [&](ValueId id) { return update(id); });
@@ -53,26 +52,17 @@ class UnwrittenReads {
   struct State {
     bool sound = false;      ///< on some path
     uint32_t origin = none;  ///< an unwritten register that it holds, unchanged, on some path
-    ValueId tainted =
-        none;  ///< the first result of computing with such a register, on some path to this value
+    /// The first result of computing with such a register, on some path to this value.
+    ValueId tainted = none;
+    BlockId mixed_in = none;  ///< the first block in which it is sound on some paths only
 
+    bool is_clean() const { return sound && origin == none && tainted == none; }
     bool operator==(const State&) const = default;
   };
 
   /// A wgmma reads its accumulator unless `scale-d` is false, which is how a loop's first trip can clear it.
-  void find_summing_wgmmas() {
-    std::vector<OperandAt> scales;
-    for (const Pc pc : body_.find({Operation::wgmma_mma_async}))
-      scales.push_back({pc, code_.form(pc).find("scale_d")});
-    if (scales.empty()) return;
-    const Evaluation evaluate(body_, scales);
-    sums_.resize(code_.size());
-    for (const OperandAt scale : scales)
-      sums_[scale.pc] = evaluate(scale.pc, scale.place).constant().value_or(0) != 0;
-  }
-
   bool matters(Pc pc, const Touch& read) const {
-    return code_.operation(pc) != Operation::wgmma_mma_async || read.place != 0 || sums_[pc];
+    return code_.operation(pc) != Operation::wgmma_mma_async || read.place != 0 || scale_d_[pc] == true;
   }
 
   State of_result(ValueId id, Pc pc) const {
@@ -86,6 +76,7 @@ class UnwrittenReads {
       const State& input = states_[read.value];
       state.sound = state.sound && input.sound;
       state.tainted = std::min({state.tainted, input.tainted, input.origin != none ? id : none});
+      state.mixed_in = std::min(state.mixed_in, input.mixed_in);
     }
     return state;
   }
@@ -97,18 +88,34 @@ class UnwrittenReads {
            code_.operation(body_.values[choice].at) == Operation::ld;
   }
 
+  State of_inputs(ValueId id) const {
+    const Value& value = body_.values[id];
+    const bool is_merge = value.kind == Value::Kind::merge;
+    const bool heads_loop = is_merge && body_.flow.loop_headed_by(value.at) != none;
+    State state = heads_loop ? states_[id] : State{};
+    bool has_clean = false;
+    for (const ValueId input : body_.values.inputs(id)) {
+      const State& other = states_[input];
+      has_clean = has_clean || other.is_clean();
+      state = {state.sound || other.sound, std::min(state.origin, other.origin),
+               std::min(state.tainted, other.tainted), std::min(state.mixed_in, other.mixed_in)};
+    }
+    // A second branch that replaces a partly written value is a selection, as `selp` is.
+    const bool selects = is_merge && !heads_loop && has_clean && state.mixed_in != none;
+    if (selects || (value.kind == Value::Kind::choice && state.sound && covers_all_lanes(id)))
+      return {.sound = true};
+    if (state.sound && !state.is_clean() && state.mixed_in == none)
+      state.mixed_in = is_merge ? value.at : body_.flow.block_of[value.at];
+    return state;
+  }
+
   bool update(ValueId id) {
     const Value& value = body_.values[id];
     State state{.sound = value.kind == Value::Kind::argument};
     if (value.kind == Value::Kind::unwritten) state.origin = value.reg;
     if (value.kind == Value::Kind::result)
       state = body_.values.follows_sibling(id) ? states_[id - 1] : of_result(id, value.at);
-    for (const ValueId input : body_.values.inputs(id)) {
-      state.sound = state.sound || states_[input].sound;
-      state.origin = std::min(state.origin, states_[input].origin);
-      state.tainted = std::min(state.tainted, states_[input].tainted);
-    }
-    if (value.kind == Value::Kind::choice && state.sound && covers_all_lanes(id)) state = {.sound = true};
+    if (value.passes_on()) state = of_inputs(id);
     return std::exchange(states_[id], state) != state;
   }
 
@@ -116,8 +123,6 @@ class UnwrittenReads {
     const Operation operation = code_.operation(pc);
     const bool masks =
         may_mask_operand(operation) && operation != Operation::and_ && operation != Operation::or_;
-    const bool surely_takes_effect =
-        code_.has_effect(pc) && !code_.guarded(pc) && body_.block_at(pc).runs_unless_quitting;
     for (const Touch& read : code_.reads[pc]) {
       const State& state = states_[read.value];
       if ((state.origin == none && state.tainted == none) || !matters(pc, read)) continue;
@@ -130,7 +135,9 @@ class UnwrittenReads {
         continue;
       } else if (!state.sound) {
         if (state.origin != none) report_register(pc, state.origin, "before it is written");
-      } else if (surely_takes_effect && !is_scratch_data(pc, read)) {
+      } else if (code_.has_effect(pc) && !code_.guarded(pc) &&
+                 body_.block_at(pc).sure_from <= state.mixed_in && state.mixed_in != none &&
+                 !is_scratch_data(pc, read)) {
         report_some_path(pc, state);
       }
     }
@@ -201,7 +208,7 @@ class UnwrittenReads {
   const Code& code_;
   std::vector<State> states_;
   std::vector<bool> reported_;
-  std::vector<bool> sums_;
+  std::vector<std::optional<bool>> scale_d_ = find_constant_scale_d(body_);
 };
 
 }  // namespace

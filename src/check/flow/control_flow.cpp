@@ -140,16 +140,18 @@ void ControlFlow::find_loops() {
 /// A block is unavoidable if no earlier one jumps past it or ends the thread.
 void ControlFlow::find_unavoidable_blocks() {
   BlockId furthest = 0;
-  BlockId furthest_working = 0;
+  BlockId past_last_quit = 0;
   for (BlockId id = 0; id < size(); ++id) {
     Block& block = blocks[id];
-    block.always_runs = furthest <= id;
-    block.runs_unless_quitting = furthest_working <= id && (!block.quits || block.always_runs);
-    if (block.returns || successors[id].empty()) furthest = none;
-    if (successors[id].empty() && !block.quits) furthest_working = none;
+    if (furthest <= id) block.sure_from = past_last_quit;
+    if (successors[id].empty() && !block.quits) furthest = none;
+    if (block.returns && !block.quits) past_last_quit = id + 1;
     for (const BlockId next : successors[id]) {
-      furthest = std::max(furthest, next);
-      if (!blocks[next].quits) furthest_working = std::max(furthest_working, next);
+      if (blocks[next].quits) {
+        past_last_quit = id + 1;
+      } else {
+        furthest = std::max(furthest, next);
+      }
     }
   }
 }

@@ -17,8 +17,11 @@ struct Block {
   bool returns = false;  ///< a thread can leave the function at its end, other than by a trap
   /// It has no successor, and does nothing but return or fail. Branching here is how a thread quits early.
   bool quits = false;
-  bool always_runs = false;           ///< every thread that enters the function gets here
-  bool runs_unless_quitting = false;  ///< every thread that does not quit early gets here
+  /// Every thread that enters the function gets here, unless it quits in a block below this number. It is
+  /// `none` if threads can also go round.
+  BlockId sure_from = none;
+
+  bool always_runs() const { return sure_from == 0; }
 };
 
 struct Loop {

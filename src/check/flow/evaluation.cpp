@@ -32,6 +32,19 @@ std::optional<int> bit_index(const Number& number) {
 
 }  // namespace
 
+std::vector<std::optional<bool>> find_constant_scale_d(Body& body) {
+  std::vector<std::optional<bool>> constants(body.code.size());
+  std::vector<OperandAt> scales;
+  for (const Pc pc : body.find({Operation::wgmma_mma_async}))
+    scales.push_back({pc, body.code.form(pc).find("scale_d")});
+  if (scales.empty()) return constants;
+  const Evaluation evaluate(body, scales);
+  for (const auto [pc, place] : scales) {
+    if (const std::optional<int64_t> value = evaluate(pc, place).constant()) constants[pc] = *value != 0;
+  }
+  return constants;
+}
+
 std::optional<int64_t> most_threads(const ptx::Function& function) {
   const ptx::TuningDirective* bound = function.signature.find(ptx::Tuning::reqntid);
   if (bound == nullptr) bound = function.signature.find(ptx::Tuning::maxntid);

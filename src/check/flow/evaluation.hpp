@@ -53,6 +53,9 @@ class Evaluation {
   std::vector<std::pair<const ptx::Variable*, int64_t>> addresses_;  ///< typical ones, by variable
 };
 
+/// Of each wgmma, by its place: whether it adds to its accumulator, where that is always the same.
+std::vector<std::optional<bool>> find_constant_scale_d(Body& body);
+
 /// The threads of a block that `.reqntid` or `.maxntid` allows, in all dimensions together.
 std::optional<int64_t> most_threads(const ptx::Function& function);
 
