@@ -4,7 +4,6 @@ project(warploom VERSION 0.1.0 LANGUAGES CXX)
 option(WARPLOOM_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(WARPLOOM_PYTHON "Build the Python package" OFF)
 option(WARPLOOM_WERROR "Treat compiler warnings as errors" OFF)
-option(WARPLOOM_SELF_CONTAINED "Compile fmt in, so that the binaries need no library of it" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

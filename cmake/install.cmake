@@ -12,6 +12,7 @@ foreach(layer ${library_layers})
 endforeach()
 target_include_directories(warploom_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(warploom_library PRIVATE warploom_own_fmt)
 target_compile_features(warploom_library INTERFACE cxx_std_20)
 target_link_options(warploom_library PRIVATE LINKER:--no-undefined
                     LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)

@@ -10,8 +10,12 @@ target_compile_options(warploom_options INTERFACE -Wall -Wextra -Wno-missing-fie
                        -fno-semantic-interposition $<$<BOOL:${WARPLOOM_WERROR}>:-Werror>)
 # GCC 12 reports overlaps and overflows inside std::string that cannot happen (GCC bug 105329).
 target_compile_options(warploom_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
-target_link_libraries(warploom_options INTERFACE Threads::Threads
-                      $<IF:$<BOOL:${WARPLOOM_SELF_CONTAINED}>,fmt::fmt-header-only,fmt::fmt>)
+target_link_libraries(warploom_options INTERFACE Threads::Threads fmt::fmt)
+
+# For all that is shipped. It is an object, because some linkers prefer a shared library to a member of an archive.
+add_library(warploom_own_fmt OBJECT ${PROJECT_SOURCE_DIR}/src/own_fmt.cpp)
+target_link_libraries(warploom_own_fmt PRIVATE warploom_options)
+target_link_options(warploom_own_fmt INTERFACE LINKER:--as-needed)
 
 # warploom_layer(NAME [USES layer...]) builds every source below src/NAME as the library warploom_NAME.
 #

@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(warploom_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN warploom ${sources})
-target_link_libraries(warploom_python PRIVATE warploom_runtime)
+target_link_libraries(warploom_python PRIVATE warploom_runtime warploom_own_fmt)
 target_compile_definitions(warploom_python PRIVATE WARPLOOM_VERSION="${PROJECT_VERSION}")
 # Only the module's entry point is visible, so nothing of ours meets another extension's symbols.
 target_link_options(warploom_python PRIVATE LINKER:--exclude-libs,ALL)

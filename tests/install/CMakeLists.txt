@@ -11,5 +11,8 @@ add_test(NAME install.ASeparateProjectFindsLinksAndRunsIt
 add_test(NAME install.TheStrippedLibraryIsUnder10MB
          COMMAND sh -c [[size=$(wc -c <"$0") && echo "$size bytes" && test "$size" -lt 10000000]]
                  ${prefix}/${CMAKE_INSTALL_LIBDIR}/libwarploom.so)
+add_test(NAME install.NothingNeedsFmt
+         COMMAND sh -c [[needed=$(ldd "$@") && ! echo "$needed" | grep libfmt]] sh
+                 ${prefix}/${CMAKE_INSTALL_LIBDIR}/libwarploom.so ${prefix}/${CMAKE_INSTALL_BINDIR}/warploom)
 set_tests_properties(install.ASeparateProjectFindsLinksAndRunsIt install.TheStrippedLibraryIsUnder10MB
-                     PROPERTIES FIXTURES_REQUIRED installed)
+                     install.NothingNeedsFmt PROPERTIES FIXTURES_REQUIRED installed)

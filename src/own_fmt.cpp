@@ -1,5 +1,5 @@
-// Puts the functions of fmt that Warploom calls into the program. Without them it would load fmt's shared
-// library, and through that a second libstdc++.
+// Puts the functions of fmt that Warploom calls into the program, the library and the Python module, so that
+// none of them needs fmt's shared library.
 
 #ifndef FMT_HEADER_ONLY
 #define FMT_HEADER_ONLY
