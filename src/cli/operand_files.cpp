@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/codec.hpp"
+#include "formats/access.hpp"
 #include "formats/element.hpp"
 #include "support/fail.hpp"
 #include "support/integers.hpp"
@@ -20,6 +20,11 @@ bool holds_bits_of(DataType type, Element element) {
   if (type.kind == 'V') return true;
   return info(element).is_float() && type.bytes == bytes(element) &&
          (type.kind == 'u' || (type.kind == 'i' && !has_numpy_type(element)));
+}
+
+[[noreturn]] void fail_to_hold(const OperandFile& file, double value, Element element) {
+  fail("cannot use {}: it holds {}, and {} ends at {}", file.path, value, name(element),
+       largest_finite(element));
 }
 
 Array transposed(Array matrix) {
@@ -63,14 +68,17 @@ void convert(OperandFile& file, Element to) {
   const double largest = largest_finite(to);
   const double first_to_overflow = largest + spacing(to, largest) / 2;
   constexpr int64_t chunk = 1 << 18;
-  parallel_for(ceil_div(count, chunk), [&](int64_t part) {
-    for (int64_t index = part * chunk; index < std::min(count, (part + 1) * chunk); ++index) {
-      const double value = decode(from, load_code(from, file.array.data.data(), index));
-      if (std::isfinite(value) && std::abs(value) >= first_to_overflow) {
-        fail("cannot use {}: it holds {}, and {} ends at {}", file.path, value, name(to), largest);
+  const auto convert_all = [&](auto read, auto write) {
+    parallel_for(ceil_div(count, chunk), [&](int64_t part) {
+      for (int64_t index = part * chunk, end = std::min(count, index + chunk); index < end; ++index) {
+        const auto value = read(index);
+        if (std::abs(value) >= first_to_overflow && std::isfinite(value)) fail_to_hold(file, value, to);
+        write(index, value);
       }
-      store_code(to, converted.data(), index, encode(to, value));
-    }
+    });
+  };
+  with_reader(from, file.array.data.data(), [&](auto read) {
+    with_writer(to, converted.data(), [&](auto write) { convert_all(read, write); });
   });
   file.conversion = fmt::format("{} from {} to {}", file.path, name(file.array.type), name(to));
   file.element = to;

@@ -5,7 +5,7 @@
 #include <limits>
 #include <numbers>
 
-#include "formats/codec.hpp"
+#include "formats/access.hpp"
 #include "problem/reference.hpp"
 #include "support/fail.hpp"
 
@@ -151,8 +151,7 @@ bool admits(const Estimate& estimate, double found, Element format) {
   if (std::isinf(value)) return found == value;
   if (std::abs(found - value) <= error) return true;
   // Rounding is monotonic, so the ends of the interval round to the least and the greatest right result.
-  return decode(format, encode(format, value - error)) <= found &&
-         found <= decode(format, encode(format, value + error));
+  return rounded(format, value - error) <= found && found <= rounded(format, value + error);
 }
 
 }  // namespace warploom

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <vector>
 
-#include "formats/codec.hpp"
+#include "formats/access.hpp"
 #include "formats/element.hpp"
 #include "support/integers.hpp"
 #include "support/parallel.hpp"
@@ -13,45 +13,6 @@ namespace warploom {
 namespace {
 
 constexpr int64_t band_bytes = 4096;
-
-template <typename Code>
-Code load(const std::byte* data, int64_t index) {
-  Code code;
-  std::memcpy(&code, data + index * int64_t{sizeof code}, sizeof code);
-  return code;
-}
-
-template <typename Code>
-void store(std::byte* data, int64_t index, Code code) {
-  std::memcpy(data + index * int64_t{sizeof code}, &code, sizeof code);
-}
-
-/// Calls `action` with a function from an index to its value, which is inline for the common formats.
-template <typename Action>
-void with_reader(Element element, const std::byte* data, Action&& action) {
-  switch (element) {
-    case Element::bf16:
-      return action([=](int64_t index) { return bf16_to_float(load<uint16_t>(data, index)); });
-    case Element::f16:
-      return action([=](int64_t index) { return f16_to_float(load<uint16_t>(data, index)); });
-    case Element::f32: return action([=](int64_t index) { return load<float>(data, index); });
-    default: return action([=](int64_t index) { return decode(element, load_code(element, data, index)); });
-  }
-}
-
-template <typename Action>
-void with_writer(Element element, std::byte* data, Action&& action) {
-  switch (element) {
-    case Element::bf16:
-      return action([=](int64_t index, float value) { store(data, index, float_to_bf16(value)); });
-    case Element::f16:
-      return action([=](int64_t index, float value) { store(data, index, float_to_f16(value)); });
-    case Element::f32: return action([=](int64_t index, float value) { store(data, index, value); });
-    default:
-      return action(
-          [=](int64_t index, float value) { store_code(element, data, index, encode(element, value)); });
-  }
-}
 
 /// Calls `visit(batch, row, column, count)` for runs of adjacent elements that together cover `matrix`.
 template <typename Visit>

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "expect_error.hpp"
+#include "formats/access.hpp"
 #include "formats/element.hpp"
 
 namespace warploom {
@@ -75,6 +76,11 @@ TEST(Codec, RoundsBetweenEveryPairOfNeighbours) {
       const std::vector<uint64_t> expected{code + code % 2, code,        code + 1,         code + 1, code,
                                            code + 1,        sign | code, sign | (code + 1)};
       ASSERT_EQ(found, expected) << name(element) << " " << half;
+      for (const double value :
+           {half, std::nextafter(half, 0), -std::nextafter(half, infinity), half * 1e300}) {
+        ASSERT_EQ(encode(f64, rounded(element, value)), encode(f64, decode(element, encode(element, value))))
+            << value;
+      }
       ASSERT_EQ(spacing(element, half), 2 * (half - low));
     }
   }

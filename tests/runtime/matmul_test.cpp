@@ -31,6 +31,27 @@ TEST(Matmul, MultipliesHostMatricesOnTheEmulator) {
   EXPECT_EQ(matmul.gpu(), std::nullopt);
 }
 
+TEST(Matmul, BatchInvariantRowsHaveTheSameBitsAtEveryM) {
+  constexpr int64_t n = 64;
+  constexpr int64_t k = 8192;
+  std::vector<uint16_t> values(200 * k);
+  std::mt19937 random(1);
+  for (uint16_t& code : values) code = float_to_bf16(static_cast<float>(random()) * 0x1p-31F - 1);
+  const auto first_row = [&](int64_t m, bool batch_invariant) {
+    Problem problem = dense_problem(m, n, k);
+    problem.d.element = Element::f32;
+    std::vector<float> d(m * n);
+    const Matmul matmul =
+        Matmul::on_emulator(problem, device_named("h100-sxm"), {}, {.batch_invariant = batch_invariant});
+    EXPECT_FALSE(compute_and_verify(matmul, {values.data(), values.data() + k, d.data()}));
+    d.resize(n);
+    return d;
+  };
+  const std::vector<float> alone = first_row(1, true);
+  for (const int64_t m : {17, 200}) EXPECT_EQ(first_row(m, true), alone) << m;
+  EXPECT_NE(first_row(1, false), alone) << "this K should be split otherwise, or the test shows nothing";
+}
+
 TEST(Matmul, SaysWhatHasNoKernel) {
   EXPECT_EQ(error_of([] { emit(dense_problem(0, 4, 4), device_named("a100"), Stage::ptx); }),
             "an output of 0 x 4 is empty, so there is no kernel to emit");
