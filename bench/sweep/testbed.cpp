@@ -18,17 +18,27 @@ constexpr int64_t pool_bytes = pattern_elements * pattern_repeats * 2;
 constexpr int64_t rotated_bytes = 200 << 20;
 
 int64_t span_bytes(const MatrixFormat& format, int64_t rows, int64_t columns) {
-  return round_up(((rows - 1) * format.row_stride + (columns - 1) * format.column_stride + 1) * bytes(format.element), 1024);
+  return round_up(
+      ((rows - 1) * format.row_stride + (columns - 1) * format.column_stride + 1) * bytes(format.element),
+      1024);
 }
 
 int64_t input_bytes(const Problem& p) { return span_bytes(p.a, p.m, p.k) + span_bytes(p.b, p.k, p.n); }
 
-int64_t copies_of(const Problem& p) { return ceil_div(rotated_bytes, input_bytes(p) + span_bytes(p.d, p.m, p.n)); }
+int64_t copies_of(const Problem& p) {
+  constexpr int64_t most_copies = 128;
+  return std::min(ceil_div(rotated_bytes, input_bytes(p) + span_bytes(p.d, p.m, p.n)), most_copies);
+}
 
 }  // namespace
 
 Testbed::Testbed(const runtime::Gpu& gpu)
-    : gpu_(gpu), pattern_(pattern_elements), inputs_(gpu, pool_bytes), outputs_(gpu, pool_bytes), workspace_(gpu, pool_bytes), stream_(gpu) {
+    : gpu_(gpu),
+      pattern_(pattern_elements),
+      inputs_(gpu, pool_bytes),
+      outputs_(gpu, pool_bytes),
+      workspace_(gpu, pool_bytes),
+      stream_(gpu) {
   std::mt19937 random(1);
   std::normal_distribution<float> normal;
   for (uint16_t& code : pattern_) code = float_to_bf16(normal(random));
@@ -47,17 +57,19 @@ Operands Testbed::operands(const Problem& p, int64_t copy) const {
 }
 
 double Testbed::input(const void* matrix, int64_t index) const {
-  return bf16_to_float(pattern_[((static_cast<const std::byte*>(matrix) - inputs_.data()) / 2 + index) % pattern_elements]);
+  return bf16_to_float(
+      pattern_[((static_cast<const std::byte*>(matrix) - inputs_.data()) / 2 + index) % pattern_elements]);
 }
 
-std::vector<double> Testbed::time(const Problem& problem, std::span<const Contender> contenders, double expected_seconds,
-                                  double seconds, int rounds) const {
+std::vector<double> Testbed::time(const Problem& problem, std::span<const Contender> contenders,
+                                  double expected_seconds, double seconds, int rounds) const {
   const int64_t copies = copies_of(problem);
   const int64_t launches = round_up(static_cast<int64_t>(seconds / expected_seconds) + 1, copies);
   std::vector<runtime::GpuGraph> graphs;
   for (const Contender& contender : contenders) {
     graphs.emplace_back(stream_, [&] {
-      for (int64_t launch = 0; launch < launches; ++launch) contender(operands(problem, launch % copies), stream_.get());
+      for (int64_t launch = 0; launch < launches; ++launch)
+        contender(operands(problem, launch % copies), stream_.get());
     });
   }
   // Each round has another order, since a contender inherits the heat and the clock of the one before.
@@ -84,7 +96,9 @@ bool Testbed::is_right(const Problem& p, const Contender& contender) const {
   std::mt19937_64 random(p.m + p.n + p.k);
   std::vector<std::pair<int64_t, int64_t>> places{{0, 0}, {p.m - 1, 0}, {0, p.n - 1}, {p.m - 1, p.n - 1}};
   while (places.size() < samples) places.emplace_back(random() % p.m, random() % p.n);
-  const auto offset_of = [&](const auto& place) { return (place.first * p.d.row_stride + place.second * p.d.column_stride) * size; };
+  const auto offset_of = [&](const auto& place) {
+    return (place.first * p.d.row_stride + place.second * p.d.column_stride) * size;
+  };
 
   std::vector code(size, std::byte{0xff});
   for (const auto& place : places) outputs_.upload(code, offset_of(place));

@@ -93,6 +93,10 @@ Value pack(Element element, Value low, Value high) {
   return low.builder().append(OpKind::pack, Scalar::u32, {low, high}, {static_cast<int64_t>(element)});
 }
 
+Value unpack(Element element, Value pair, int half) {
+  return pair.builder().append(OpKind::unpack, Scalar::f32, {pair}, {static_cast<int64_t>(element), half});
+}
+
 Value part(Value local, Input index, int length) {
   Builder& b = local.builder();
   return b.append(OpKind::part, Type::local(Type::array(local.type().scalar, length)), {local, b.u32(index)});

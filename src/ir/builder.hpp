@@ -81,6 +81,8 @@ Value approximate_reciprocal(Value x);
 Value approximate_div(Value x, Value y);
 /// Two f32 values, rounded to a 16-bit `element`, in one register.
 Value pack(Element element, Value low, Value high);
+/// The low (0) or high (1) half of such a register, as an f32.
+Value unpack(Element element, Value pair, int half);
 
 /// The scalar at `index` of a local array, or the `length` scalars from there.
 Value part(Value local, Input index, int length = 0);

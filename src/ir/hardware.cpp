@@ -15,7 +15,7 @@ Value elect(Builder& b) { return b.append(OpKind::elect, Scalar::pred, {}); }
 Value shuffle_xor(Value value, int lanes) {
   return value.builder().append(OpKind::shuffle_xor, value.type(), {value}, {lanes});
 }
-void prefetch(Value global) { effect(OpKind::prefetch, {global}); }
+
 void warp_barrier(Builder& b) { effect(b, OpKind::warp_barrier); }
 void named_barrier(Value id, int threads) { effect(OpKind::named_barrier, {id}, threads); }
 void block_barrier(Builder& b) { effect(b, OpKind::block_barrier); }
@@ -52,13 +52,16 @@ void proxy_fence(Builder& b) { effect(b, OpKind::proxy_fence); }
 void tma_prefetch_map(Value map) { effect(OpKind::tma_prefetch_map, {map}); }
 void tma_prefetch(Value map, Value position) { effect(OpKind::tma_prefetch, {map, position}); }
 
-void tma_load(Value map, Value position, Value shared, Value barrier, Input blocks, Eviction eviction) {
-  effect(OpKind::tma_load, {map, position, shared, barrier, map.builder().u32(blocks)},
-         static_cast<int64_t>(eviction));
+Value cache_policy(Builder& b, Eviction eviction) {
+  return b.append(OpKind::cache_policy, Scalar::u64, {}, {static_cast<int64_t>(eviction)});
 }
 
-void tma_store(Value map, Value position, Value shared, Eviction eviction) {
-  effect(OpKind::tma_store, {map, position, shared}, static_cast<int64_t>(eviction));
+void tma_load(Value map, Value position, Value shared, Value barrier, Input blocks, Value policy) {
+  effect(OpKind::tma_load, {map, position, shared, barrier, map.builder().u32(blocks), policy});
+}
+
+void tma_store(Value map, Value position, Value shared) {
+  effect(OpKind::tma_store, {map, position, shared});
 }
 void tma_commit(Builder& b) { effect(b, OpKind::tma_commit); }
 void tma_wait_read(Builder& b, int pending_groups) { effect(b, OpKind::tma_wait_read, pending_groups); }

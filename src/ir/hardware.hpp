@@ -23,9 +23,6 @@ void grid_wait(Builder& b);
 /// Lets the next kernel start, as far as its own `grid_wait`.
 void grid_release(Builder& b);
 
-/// Brings the line at that address into L2.
-void prefetch(Value global);
-
 void grow_registers(Builder& b, int to);
 void shrink_registers(Builder& b, int to);
 
@@ -54,9 +51,10 @@ void proxy_fence(Builder& b);
 void tma_prefetch_map(Value map);
 /// Brings a box into L2. `position` is an array, innermost dimension first.
 void tma_prefetch(Value map, Value position);
+Value cache_policy(Builder& b, Eviction eviction);
 /// `blocks` has a bit for each block of the cluster that gets the box; the constant 0 means this block alone.
-void tma_load(Value map, Value position, Value shared, Value barrier, Input blocks, Eviction eviction);
-void tma_store(Value map, Value position, Value shared, Eviction eviction);
+void tma_load(Value map, Value position, Value shared, Value barrier, Input blocks, Value policy);
+void tma_store(Value map, Value position, Value shared);
 void tma_commit(Builder& b);
 /// Waits until all but the last groups of stores have read their shared memory.
 void tma_wait_read(Builder& b, int pending_groups);

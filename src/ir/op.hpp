@@ -53,6 +53,7 @@ enum class Constraint : uint8_t {
   logical,  ///< An integer or a predicate.
   pred,
   u32,
+  u64,
   f32,
   array,
   registers,  ///< A scalar or an array.

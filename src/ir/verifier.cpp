@@ -37,6 +37,7 @@ Verdict judge(Constraint constraint, const Type& type, const Type& first) {
     case Constraint::logical: return {integer || type == Scalar::pred, "an integer or a predicate"};
     case Constraint::pred: return {type == Scalar::pred, "a predicate"};
     case Constraint::u32: return {type == Scalar::u32, "a u32"};
+    case Constraint::u64: return {type == Scalar::u64, "a u64"};
     case Constraint::f32: return {type == Scalar::f32, "an f32"};
     case Constraint::array: return {type.is_array(), "an array"};
     case Constraint::registers: return {scalar || type.is_array(), "a scalar or an array"};
@@ -134,9 +135,10 @@ class Verifier {
         }
         fail("16-bit floats convert to and from f32 alone, got {} to {}", to_string(operand(op, 0)),
              to_string(op.type));
+      case OpKind::unpack: expect_between(op.attribute(1), 0, 1, 1, "the half"); [[fallthrough]];
       case OpKind::pack:
         if (op.attribute<Element>(0) == Element::f16 || op.attribute<Element>(0) == Element::bf16) return;
-        fail("makes f16 or bf16, got {}", warploom::name(op.attribute<Element>(0)));
+        fail("a pair is of f16 or bf16, got {}", warploom::name(op.attribute<Element>(0)));
       case OpKind::make_array:
         return expect_type(op.type, Type::array(operand(op, 0).scalar, static_cast<int>(op.operands.size())),
                            "the result");

@@ -12,10 +12,9 @@ namespace {
 
 std::string name(const MatrixConfig& matrix) {
   constexpr std::array transfers{"tma", "async", "scalar"};
-  constexpr std::array evictions{"", "_stream", "_keep"};
-  return fmt::format("{}_{}_{}{}", warploom::name(matrix.element), matrix.column_major ? "col" : "row",
-                     transfers.at(static_cast<size_t>(matrix.transfer)),
-                     evictions.at(static_cast<size_t>(matrix.eviction)));
+
+  return fmt::format("{}_{}_{}", warploom::name(matrix.element), matrix.column_major ? "col" : "row",
+                     transfers.at(static_cast<size_t>(matrix.transfer)));
 }
 
 /// The first output, and a digest of anything more.
@@ -27,8 +26,8 @@ std::string name(const EpilogueConfig& epilogue) {
   for (const Step& step : epilogue.steps)
     text += fmt::format(" s{},{},{}", static_cast<int>(step.function), step.x, step.y);
   for (const InputConfig& input : epilogue.inputs) {
-    text += fmt::format(" i{},{},{},{}", warploom::name(input.element), input.varies_by_row,
-                        input.varies_by_column, input.in_pairs);
+    text += fmt::format(" i{},{},{},{}", name(input.matrix), input.varies_by_row, input.varies_by_column,
+                        input.in_pairs);
   }
   for (const OutputConfig& output : epilogue.outputs) {
     text += fmt::format(" o{},{},{},{}", output.step, name(output.matrix), static_cast<int>(output.reduction),
@@ -38,12 +37,12 @@ std::string name(const EpilogueConfig& epilogue) {
 }
 
 std::string name(const MatmulConfig& c) {
-  constexpr std::array deferrals{"", "o", "s"};
-  return fmt::format("matmul_{}_{}x{}x{}_g{}x{}_c{}x{}x{}_s{}_o{}{}_r{}_a_{}_b_{}_d_{}",
+  constexpr std::array covers{"", "_defer", "_teams"};
+  return fmt::format("matmul_{}_{}x{}x{}_g{}x{}_c{}x{}x{}_s{}_o{}x{}{}{}_r{}_a_{}_b_{}_d_{}",
                      c.family == MmaFamily::warp ? "mma" : "wgmma", c.tile.m, c.tile.n, c.tile.k, c.groups.m,
                      c.groups.n, c.cluster.m, c.cluster.n, c.cluster.k, c.stages, c.staging_slots,
-                     deferrals.at(static_cast<size_t>(c.deferral)), c.resident_blocks, name(c.a), name(c.b),
-                     name(*c.epilogue));
+                     c.chunk_bytes, covers.at(static_cast<size_t>(c.cover)), c.stages_inputs ? "_staged" : "",
+                     c.resident_blocks, name(c.a), name(c.b), name(*c.epilogue));
 }
 
 std::string name(const RepackConfig& config) { return fmt::format("repack{}", config.matrices); }

@@ -5,7 +5,6 @@
 #include <variant>
 #include <vector>
 
-#include "ir/op.hpp"
 #include "problem/program.hpp"
 #include "target/mma.hpp"
 #include "warploom/device.hpp"
@@ -24,11 +23,10 @@ struct MatrixConfig {
   Element element = Element::bf16;
   bool column_major = false;
   Transfer transfer = Transfer::tma;
-  ir::Eviction eviction = ir::Eviction::normal;
 };
 
 struct InputConfig {
-  Element element = Element::bf16;
+  MatrixConfig matrix;  ///< With TMA as its transfer, it can come through the pipeline's stages.
   bool varies_by_row = true;
   bool varies_by_column = true;
   bool in_pairs = false;  ///< Each two neighbours of a row are one aligned access.
@@ -55,11 +53,12 @@ struct EpilogueConfig {
   int widest_output_bytes() const;
 };
 
-/// What of a tile waits in registers, to leave during the next tile's steps.
-enum class Deferral : uint8_t {
+/// What keeps the tensor cores busy while a tile is written.
+enum class Cover : uint8_t {
   none,
-  outputs,  ///< The rounded results, which take the fewest registers.
-  sums,     ///< The sums themselves, so that the epilogue's loads and arithmetic are hidden too.
+  deferral,     ///< The rounded results wait in registers, and leave during the next tile's steps.
+  second_team,  ///< Two teams of groups take alternate tiles. This hides an epilogue's loads and arithmetic
+                ///< too.
 };
 
 /// How many there are along each of the three dimensions.
@@ -83,11 +82,15 @@ struct MatmulConfig {
   Split cluster;  ///< Blocks along m and n share their loads. Blocks along k add their sums.
   int stages = 0;
   int staging_slots = 1;  ///< The chunks of output that each group can have on their way out.
-  Deferral deferral = Deferral::none;
+  int chunk_bytes = 128;  ///< The most that a chunk has in one row.
+  Cover cover = Cover::none;
+  bool stages_inputs = false;  ///< See `StagedInputs`.
   int resident_blocks = 1;
 
   int group_threads() const { return family == MmaFamily::warp ? warp_size : warpgroup_size; }
-  int multiplying_threads() const { return groups.count() * group_threads(); }
+  int teams() const { return cover == Cover::second_team ? 2 : 1; }
+  int all_groups() const { return teams() * groups.count(); }
+  int multiplying_threads() const { return all_groups() * group_threads(); }
   /// A group's part of the tile is a stack of bands, each as high as the instruction.
   int band_rows() const { return family == MmaFamily::warp ? 16 : 64; }
   int band_columns() const { return tile.n / groups.n; }

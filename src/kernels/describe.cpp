@@ -16,20 +16,21 @@ std::string describe(const MatmulConfig& c) {
   std::string text = fmt::format("  tile      {} x {} x {} by {} on {} {}{}, {} stages\n", c.tile.m, c.tile.n,
                                  c.tile.k, is_warp ? "mma.sync" : "wgmma", c.groups.count(),
                                  is_warp ? "warp" : "warpgroup", c.groups.count() > 1 ? "s" : "", c.stages);
+  if (c.teams() > 1) text += "  teams     two of these take alternate tiles\n";
   if (c.cluster.m * c.cluster.n > 1)
     text += fmt::format("  cluster   {} x {} tiles share their loads\n", c.cluster.m, c.cluster.n);
   if (c.cluster.k > 1) text += fmt::format("  split     K over {} blocks of a cluster\n", c.cluster.k);
   text += fmt::format("  operands  {}; {}\n", describe(c.a, "M", "K"), describe(c.b, "N", "K"));
   if (!c.epilogue->is_plain()) {
     text += fmt::format("  epilogue  {} steps{}\n", c.epilogue->steps.size(),
-                        c.deferral == Deferral::sums ? ", during the next tile" : "");
+                        c.cover == Cover::second_team ? ", during the next tile" : "");
   }
   for (const OutputConfig& output : c.epilogue->outputs) {
     if (output.reduction != Reduction::none) {
       text += "  output    the parts of a reduction\n";
     } else {
       text += fmt::format("  output    {}{}\n", describe(output.matrix, "M", "N"),
-                          c.deferral != Deferral::none ? ", during the next tile" : "");
+                          c.cover != Cover::none ? ", during the next tile" : "");
     }
   }
   return text;

@@ -23,14 +23,14 @@ int shared_bytes(int halves) { return halves * warps * piece_columns * 4; }
 
 std::string partial_name(size_t half) { return "partial" + std::to_string(half); }
 
-NamedArguments arguments_of(const FoldJob& job) {
+NamedArguments arguments_of(const EpilogueConfig& config, const FoldJob& job) {
   NamedArguments arguments;
   for (size_t half = 0; half < job.partials.size(); ++half)
     StridedMatrix::add_arguments(arguments, partial_name(half), job.partials[half]);
   for (size_t index = 0; index < job.epilogue.outputs.size(); ++index) {
     StridedMatrix::add_arguments(arguments, output_name(index), job.epilogue.outputs[index].matrix);
   }
-  Expression::add_arguments(arguments, job.epilogue);
+  Expression::add_arguments(arguments, config, job.epilogue, false);
   arguments.add_count("parts", job.parts);
   Divisor::add_arguments(arguments, "across", ceil_div(job.epilogue.columns, piece_columns));
   Divisor::add_arguments(arguments, "rows", job.epilogue.rows);
@@ -65,8 +65,9 @@ ir::Kernel build_kernel(const KernelConfig& kernel, const FoldConfig& config) {
   const EpilogueConfig& epilogue = *config.epilogue;
   ir::Builder b(name(kernel), kernel.arch, warps * warp_size);
   b.kernel().blocks_per_multiprocessor = 4;
-  const Parameters parameters(b, arguments_of({.partials = std::vector<BufferMatrix>(epilogue.halves),
-                                               .epilogue = EpilogueJob::placeholder(epilogue)}));
+  const Parameters parameters(b,
+                              arguments_of(epilogue, {.partials = std::vector<BufferMatrix>(epilogue.halves),
+                                                      .epilogue = EpilogueJob::placeholder(epilogue)}));
   const Value thread = b.special(ir::Special::thread);
   const Value shared = b.shared(shared_bytes(epilogue.halves), 16);
   const auto slot = [&](int half, ir::Input warp) {
@@ -95,7 +96,9 @@ ir::Kernel build_kernel(const KernelConfig& kernel, const FoldConfig& config) {
       for (int warp = 1; warp < warps; ++warp)
         sums.back() = combine(config.combine, sums.back(), load(slot(half, warp) + thread * 4, Scalar::f32));
     }
-    const auto results = Expression(parameters, epilogue).evaluate(own, std::array{Coordinate{}}, sums);
+    const Expression expression(parameters, epilogue, false);
+    const std::array here{Coordinate{}};
+    const auto results = expression.evaluate(expression.load(own, here), here, sums);
     for (size_t index = 0; index < results.size(); ++index) {
       const Scalar scalar = ir::scalar_of(epilogue.outputs[index].matrix.element);
       StridedMatrix(parameters, output_name(index)).store(own, {}, results[index][0].to(scalar));
@@ -109,12 +112,13 @@ Launch fold_launch(const FoldJob& job, Arch arch) {
   const int64_t blocks = epilogue.batch * epilogue.rows * ceil_div(epilogue.columns, piece_columns);
   if (blocks > INT32_MAX)
     fail<LimitError>("{} reductions need more than 2^31 blocks", epilogue.batch * epilogue.columns);
-  return {.kernel = {arch, FoldConfig{job.combine, epilogue.config(false)}},
+  const FoldConfig config{job.combine, epilogue.config(false)};
+  return {.kernel = {arch, config},
           .shape = {.grid = {static_cast<uint32_t>(blocks)},
                     .block = {warps * warp_size},
                     .shared_bytes = static_cast<uint32_t>(shared_bytes(epilogue.halves))},
           .overlaps_predecessor = provides(arch, sm_90),
-          .arguments = arguments_of(job).values};
+          .arguments = arguments_of(*config.epilogue, job).values};
 }
 
 }  // namespace warploom::kernels

@@ -78,7 +78,13 @@ std::shared_ptr<const EpilogueConfig> EpilogueJob::config(bool has_tma) const {
     BufferMatrix stored = input;
     if (format.row_stride == 0) stored.rows = 1;
     const bool in_pairs = columns % 2 == 0 && stored.has_aligned_lines(false, 2 * bytes(format.element));
-    result.inputs.push_back({format.element, format.row_stride != 0, format.column_stride != 0, in_pairs});
+    MatrixConfig matrix{format.element, input.has_nearer_rows()};
+    const bool is_whole = format.row_stride != 0 && format.column_stride != 0;
+    if (!has_tma || !is_whole || bits(format.element) != 16 ||
+        !input.has_aligned_lines(matrix.column_major)) {
+      matrix = {format.element, false, Transfer::elements};
+    }
+    result.inputs.push_back({matrix, format.row_stride != 0, format.column_stride != 0, in_pairs});
   }
   for (const Output& output : outputs) {
     if (output.reduction == Reduction::none) {

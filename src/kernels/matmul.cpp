@@ -1,8 +1,7 @@
 #include "kernels/matmul.hpp"
 
-#include "ir/hardware.hpp"
 #include "kernels/parts/epilogue.hpp"
-#include "kernels/parts/loader.hpp"
+
 #include "support/fail.hpp"
 #include "support/integers.hpp"
 
@@ -22,7 +21,7 @@ NamedArguments arguments_of(const MatmulConfig& config, const Job& job, const La
   NamedArguments arguments;
   for (const Source source : sources_of(config)) {
     const BufferMatrix& matrix = source.side == Source::Side::a ? job.a : job.b[source.half];
-    Loader::add_arguments(arguments, config, source, matrix, tuning.l2_promotion_bytes);
+    Loader::add_arguments(arguments, config, source, matrix, tuning.cache);
   }
   Epilogue::add_arguments(arguments, config, job.epilogue, tuning.pace);
   Scheduler::add_arguments(arguments, config, job, tuning.order);
@@ -36,10 +35,9 @@ NamedArguments arguments_of(const MatmulConfig& config, const Job& job, const La
 Arch arch_of(const MatmulConfig& config) { return is_specialised(config) ? sm_90a : sm_80; }
 
 int shared_bytes(const MatmulConfig& config) {
-  const int barriers =
-      is_specialised(config) ? (2 * config.stages + ClusterSum::barriers) * ir::mbarrier_bytes : 0;
+  const int barriers = is_specialised(config) ? specialised_barrier_bytes(config) : 0;
   return round_up(config.stages * config.stage_bytes() + barriers, 1024) +
-         config.groups.count() * config.staging_slots * Writer::slot_bytes(config);
+         config.all_groups() * config.staging_slots * Writer::slot_bytes(config);
 }
 
 ir::Kernel build_kernel(const KernelConfig& kernel, const MatmulConfig& config) {

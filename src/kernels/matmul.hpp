@@ -2,6 +2,7 @@
 
 #include "ir/kernel.hpp"
 #include "kernels/job.hpp"
+#include "kernels/parts/loader.hpp"
 #include "kernels/parts/pipeline.hpp"
 #include "kernels/parts/scheduler.hpp"
 
@@ -14,7 +15,7 @@ struct LaunchTuning {
   TileOrder order;
   Overlap overlap;
   int pace = 2;  ///< See `Epilogue`.
-  int l2_promotion_bytes = 0;
+  CacheUse cache;
 };
 
 Arch arch_of(const MatmulConfig& config);

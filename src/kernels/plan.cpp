@@ -1,6 +1,7 @@
 #include "kernels/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/planner/candidates.hpp"
 #include "support/fail.hpp"
@@ -23,9 +24,9 @@ void require_path(const Problem& problem, const Device& device) {
 }
 
 std::vector<Candidate> candidates_of(const Problem& problem, const Job& job, const Device& device,
-                                     const PlanLimits& limits) {
+                                     const PlanLimits& limits, double slack) {
   require_path(problem, device);
-  std::vector<Candidate> candidates = enumerate_candidates(job, device, limits);
+  std::vector<Candidate> candidates = enumerate_candidates(job, device, limits, slack);
   if (candidates.empty())
     fail<LimitError>("{} outputs of {} x {} have more than 2^31 tiles", problem.batch, problem.m, problem.n);
   return candidates;
@@ -35,10 +36,10 @@ std::vector<Candidate> candidates_of(const Problem& problem, const Job& job, con
 std::vector<Plan> shortlist(const Problem& problem, const Device& device, const PlanLimits& limits,
                             size_t count, bool portable) {
   const Job job = Job::from(problem);
-  const std::vector<Candidate> candidates = candidates_of(problem, job, device, limits);
+  const std::vector<Candidate> candidates = candidates_of(problem, job, device, limits, count == 1 ? 1.1 : 2);
   std::vector<std::pair<double, size_t>> order;
   for (size_t index = 0; index < candidates.size(); ++index)
-    order.emplace_back(candidates[index].seconds, index);
+    order.emplace_back(candidates[index].cost.total, index);
   std::ranges::sort(order);
 
   std::vector<Plan> plans;
@@ -70,7 +71,7 @@ Plan best_plan(const Problem& problem, const Device& device, const PlanLimits& l
 std::optional<Plan> find_plan(const Problem& problem, const Device& device, const PlanLimits& limits,
                               std::string_view choice) {
   const Job job = Job::from(problem);
-  for (const Candidate& candidate : candidates_of(problem, job, device, limits)) {
+  for (const Candidate& candidate : candidates_of(problem, job, device, limits, INFINITY)) {
     if (choice_of(candidate) != choice) continue;
     Plan plan = make_plan(job, device, candidate);
     if (plan.workspace_bytes <= limits.workspace_bytes) return plan;

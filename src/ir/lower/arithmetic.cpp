@@ -85,6 +85,13 @@ bool lower_arithmetic(Emitter& out, Id id) {
       out.emit({"cvt.rn", pair, "f32"}, {out.define(id), high, low});
       break;
     }
+    case OpKind::unpack: {
+      const std::array halves{out.new_register(Scalar::u16), out.new_register(Scalar::u16)};
+      out.emit({"mov.b32"}, {out.module().vector(halves), out.in_register(op.operands[0])});
+      out.emit({"cvt.f32", info(op.attribute<Element>(0)).ptx_name},
+               {out.define(id), halves.at(op.attribute(1))});
+      break;
+    }
     case OpKind::make_array: {
       std::vector<ptx::Operand> scalars;
       scalars.reserve(op.operands.size());

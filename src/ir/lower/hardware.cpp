@@ -17,16 +17,6 @@ std::string tensor_rank(const Emitter& out, const Op& op) {
   return std::to_string(out.operands(op.operands[1]).size()) + "d";
 }
 
-/// Appends the policy operand, and gives the modifier that announces it.
-std::string_view cache_hint(Emitter& out, Eviction eviction, std::vector<ptx::Operand>& operands) {
-  if (eviction == Eviction::normal) return "";
-  operands.push_back(out.new_register(Scalar::u64));
-  out.emit(
-      {"createpolicy.fractional", eviction == Eviction::first ? "L2::evict_first" : "L2::evict_last", "b64"},
-      {operands.back()});
-  return "L2::cache_hint";
-}
-
 void lower_tma_load(Emitter& out, const Op& op) {
   std::vector operands{out.address(op.operands[2]), tensor_position(out, op), out.address(op.operands[3])};
   const bool multicast = out.kernel().constant(op.operands[4]) != 0;
@@ -34,17 +24,11 @@ void lower_tma_load(Emitter& out, const Op& op) {
     operands.push_back(out.new_register(Scalar::u16));
     out.emit({"cvt.u16.u32"}, {operands.back(), out.in_register(op.operands[4])});
   }
-  const std::string_view hint = cache_hint(out, op.attribute<Eviction>(0), operands);
+  operands.push_back(out.in_register(op.operands[5]));
   out.emit(
       {"cp.async.bulk.tensor", tensor_rank(out, op), "shared::cluster.global.mbarrier::complete_tx::bytes",
-       multicast ? "multicast::cluster" : "", hint},
+       multicast ? "multicast::cluster" : "", "L2::cache_hint"},
       operands);
-}
-
-void lower_tma_store(Emitter& out, const Op& op) {
-  std::vector operands{tensor_position(out, op), out.address(op.operands[2])};
-  const std::string_view hint = cache_hint(out, op.attribute<Eviction>(0), operands);
-  out.emit({"cp.async.bulk.tensor", tensor_rank(out, op), "global.shared::cta.bulk_group", hint}, operands);
 }
 
 void lower_mbarrier_wait(Emitter& out, const Op& op) {
@@ -76,7 +60,7 @@ bool lower_hardware(Emitter& out, Id id) {
                {out.define(id), value, number, ptx::integer(warp_size - 1), ptx::integer(all_lanes)});
       break;
     }
-    case OpKind::prefetch: out.emit({"prefetch.global.L2"}, {address(0)}); break;
+
     case OpKind::warp_barrier: out.emit({"bar.warp.sync"}, {ptx::integer(all_lanes)}); break;
     case OpKind::named_barrier: out.emit({"bar.sync"}, {out[op.operands[0]], number}); break;
     case OpKind::block_barrier: out.emit({"bar.sync"}, {ptx::integer(0)}); break;
@@ -122,7 +106,17 @@ bool lower_hardware(Emitter& out, Id id) {
                {tensor_position(out, op)});
       break;
     case OpKind::tma_load: lower_tma_load(out, op); break;
-    case OpKind::tma_store: lower_tma_store(out, op); break;
+    case OpKind::tma_store:
+      out.emit({"cp.async.bulk.tensor", tensor_rank(out, op), "global.shared::cta.bulk_group"},
+               {tensor_position(out, op), address(2)});
+      break;
+    case OpKind::cache_policy: {
+      // "Unchanged" is what a copy without a policy has. With "evict_normal", blocks that load the same lines
+      // at the same time are slower.
+      constexpr std::array priorities{"L2::evict_unchanged", "L2::evict_first", "L2::evict_last"};
+      out.emit({"createpolicy.fractional", priorities.at(op.attribute(0)), "b64"}, {out.define(id)});
+      break;
+    }
     case OpKind::tma_commit: out.emit({"cp.async.bulk.commit_group"}); break;
     case OpKind::tma_wait_read: out.emit({"cp.async.bulk.wait_group.read"}, {number}); break;
     default: return false;

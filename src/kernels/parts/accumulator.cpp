@@ -8,8 +8,7 @@ namespace warploom::kernels {
 using ir::Value;
 
 int widest_chunk(const MatmulConfig& config) {
-  // Beside two sets of sums, there are registers for the inputs of a narrow chunk only.
-  const int widest = config.deferral == Deferral::sums ? 32 : 128 / config.epilogue->widest_output_bytes();
+  const int widest = config.chunk_bytes / config.epilogue->widest_output_bytes();
   return std::min(widest, static_cast<int>(std::bit_floor<unsigned>(config.band_width())));
 }
 
@@ -29,11 +28,20 @@ std::vector<Chunk> chunks_of(const MatmulConfig& config) {
   return chunks;
 }
 
+std::vector<int> chunk_widths(const MatmulConfig& config) {
+  std::vector<int> widths;
+  for (const Chunk& chunk : chunks_of(config)) {
+    if (widths.empty() || chunk.columns < widths.back()) widths.push_back(chunk.columns);
+  }
+  return widths;
+}
+
 Accumulator::Accumulator(ir::Builder& builder, const MatmulConfig& config)
     : builder_(builder),
       config_(config),
       group_(builder.special(config.family == MmaFamily::warp ? ir::Special::warp : ir::Special::warpgroup)),
-      origin_{group_ / config.groups.n * (config.tile.m / config.groups.m),
+      origin_{(config.teams() > 1 ? group_ % config.groups.count() : group_) / config.groups.n *
+                  (config.tile.m / config.groups.m),
               group_ % config.groups.n * config.band_width()} {
   // Instructions side by side continue one another's layout, so a band is like one wide instruction.
   const MmaInstruction wide{.family = config.family,

@@ -8,7 +8,7 @@
 namespace warploom::kernels {
 
 /// Some columns of one band's output: the unit in which sums are exchanged, evaluated and written. A chunk's
-/// width is a power of two, and its row takes at most 128 bytes.
+/// width is a power of two.
 struct Chunk {
   int band;
   int first_column;
@@ -21,6 +21,8 @@ struct Chunk {
 int widest_chunk(const MatmulConfig& config);
 int chunks_per_band(const MatmulConfig& config);
 std::vector<Chunk> chunks_of(const MatmulConfig& config);
+/// The distinct widths, widest first. A tensor map has one box, so a matrix needs a map for each.
+std::vector<int> chunk_widths(const MatmulConfig& config);
 
 /// One group's f32 sums, in its threads' registers. Where B has halves, a band has the sums of the first on
 /// its left and of the second on its right.

@@ -88,7 +88,7 @@ void ClusterSum::reduce(const Accumulator& accumulator, const Consumer& consume)
             totals[first + element] = totals[first + element] + theirs[element];
         }
       }
-      consume(chunks_[index], totals);
+      consume(index, totals);
     });
   }
 }

@@ -22,7 +22,7 @@ class ClusterSum {
   /// By one thread, before the cluster's first barrier.
   void initialise() const;
 
-  using Consumer = std::function<void(const Chunk& chunk, const std::vector<ir::Value>& sums)>;
+  using Consumer = std::function<void(int chunk, const std::vector<ir::Value>& sums)>;
   /// Calls `consume` for the chunks that this block owns.
   void reduce(const Accumulator& accumulator, const Consumer& consume) const;
 

@@ -19,8 +19,7 @@ int registers_of(const OutputConfig& output, int elements) {
 
 /// The registers in which that many of a thread's elements wait.
 int held_registers(const MatmulConfig& config, int elements) {
-  if (config.deferral == Deferral::none) return 0;
-  if (config.deferral == Deferral::sums) return elements * config.epilogue->halves;
+  if (config.cover != Cover::deferral) return 0;
   int count = 0;
   for (const OutputConfig& output : config.epilogue->outputs) count += registers_of(output, elements);
   return count;
@@ -37,8 +36,9 @@ void Epilogue::add_arguments(NamedArguments& arguments, const MatmulConfig& conf
       Reducer::add_arguments(arguments, output, job);
     }
   }
-  Expression::add_arguments(arguments, job);
-  if (config.deferral != Deferral::none) arguments.add_count("pace", pace);
+  Expression::add_arguments(arguments, *config.epilogue, job, config.stages_inputs);
+  StagedInputs::add_arguments(arguments, config, job);
+  if (config.cover == Cover::deferral) arguments.add_count("pace", pace);
 }
 
 int Epilogue::registers(const MatmulConfig& config) {
@@ -49,7 +49,9 @@ int Epilogue::registers(const MatmulConfig& config) {
   const int elements = widest_chunk(config) / 2;
   for (const InputConfig& input : epilogue.inputs) {
     const int loaded = (input.varies_by_column ? elements / 2 : 1) * (input.varies_by_row ? 2 : 1);
-    count += 2 + (input.in_pairs ? loaded * bits(input.element) / 32 : loaded);
+    const bool is_staged = config.stages_inputs && input.matrix.transfer == Transfer::tma;
+    count +=
+        is_staged ? loaded / 2 : 2 + (input.in_pairs ? loaded * bits(input.matrix.element) / 32 : loaded) * 2;
   }
   return count + 8 + (static_cast<int>(epilogue.outputs.size()) - 1) * elements;
 }
@@ -61,11 +63,17 @@ Epilogue::Epilogue(const Parameters& parameters, const MatmulConfig& config, con
       config_(config),
       scheduler_(scheduler),
       accumulator_(accumulator),
-      expression_(parameters, *config.epilogue),
+      expression_(parameters, *config.epilogue, config.stages_inputs),
       writer_(parameters, config, accumulator),
       chunks_(chunks_of(config)) {
-  if (config.deferral == Deferral::none) return;
   const Value zero = builder_.u32(0);
+  // These loads give the locals their types, and are then dropped as dead code.
+  for (const Value input : load_inputs(0, {zero, {zero, zero}})) {
+    const ir::Type type = input.type();
+    first_inputs_.push_back(
+        builder_.variable(builder_.array(std::vector(type.length, builder_.constant(type.scalar, 0)))));
+  }
+  if (config.cover != Cover::deferral) return;
   for (const Chunk& chunk : chunks_) {
     held_chunks_.push_back(
         builder_.variable(builder_.array(std::vector(held_registers(config, chunk.elements()), zero))));
@@ -74,13 +82,29 @@ Epilogue::Epilogue(const Parameters& parameters, const MatmulConfig& config, con
   steps_with_work_ = builder_.variable(zero);
 }
 
-std::vector<Value> Epilogue::evaluate(const Chunk& chunk, Place tile, const std::vector<Value>& sums) const {
-  const Layout& layout = accumulator_.layout();
+std::vector<Coordinate> Epilogue::offsets_of(const Chunk& chunk) const {
   std::vector<Coordinate> offsets(chunk.elements());
-  for (int element = 0; element < chunk.elements(); ++element) offsets[element] = layout(0, element);
-  const Place own = tile + accumulator_.origin(chunk) + locate(layout, builder_.special(ir::Special::thread));
-  const std::vector<std::vector<Value>> results = expression_.evaluate(own, offsets, sums);
+  for (int element = 0; element < chunk.elements(); ++element)
+    offsets[element] = accumulator_.layout()(0, element);
+  return offsets;
+}
 
+Epilogue::Inputs Epilogue::load_inputs(int index, Place tile) const {
+  if (index == std::ssize(chunks_) || config_.epilogue->inputs.empty()) return {};
+  const ir::Position own = locate(accumulator_.layout(), builder_.special(ir::Special::thread));
+  return expression_.load(tile + accumulator_.origin(chunks_[index]) + own, offsets_of(chunks_[index]));
+}
+
+Epilogue::Inputs Epilogue::first_inputs() const {
+  Inputs inputs = first_inputs_;
+  for (Value& input : inputs) input = load(input);
+  return inputs;
+}
+
+std::vector<Value> Epilogue::evaluate(int chunk_index, Place tile, const Inputs& inputs,
+                                      const std::vector<Value>& sums) const {
+  const Chunk& chunk = chunks_[chunk_index];
+  const std::vector<std::vector<Value>> results = expression_.evaluate(inputs, offsets_of(chunk), sums);
   std::vector<Value> registers;
   for (size_t index = 0; index < results.size(); ++index) {
     const OutputConfig& output = config_.epilogue->outputs[index];
@@ -97,8 +121,8 @@ std::vector<Value> Epilogue::evaluate(const Chunk& chunk, Place tile, const std:
   return registers;
 }
 
-void Epilogue::write(const Chunk& chunk, Place tile, std::span<const Value> registers,
-                     int chunks_before) const {
+void Epilogue::write(int chunk_index, Place tile, std::span<const Value> registers, int chunks_before) const {
+  const Chunk& chunk = chunks_[chunk_index];
   const std::vector<OutputConfig>& outputs = config_.epilogue->outputs;
   int sequence = chunks_before * static_cast<int>(std::ranges::count_if(outputs, is_written));
   for (size_t index = 0; index < outputs.size(); ++index) {
@@ -109,49 +133,49 @@ void Epilogue::write(const Chunk& chunk, Place tile, std::span<const Value> regi
   }
 }
 
+void Epilogue::begin_tile(Value tile) const {
+  if (first_inputs_.empty()) return;
+  const Inputs inputs = load_inputs(0, scheduler_.work(tile).output);
+  for (size_t index = 0; index < inputs.size(); ++index) store(first_inputs_[index], inputs[index]);
+}
+
 void Epilogue::take(Value tile, const ClusterSum& cluster) const {
   const Place place = scheduler_.work(tile).output;
-  cluster.reduce(accumulator_, [&](const Chunk& chunk, const std::vector<Value>& totals) {
-    write(chunk, place, evaluate(chunk, place, totals), 0);
+  cluster.reduce(accumulator_, [&](int index, const std::vector<Value>& totals) {
+    write(index, place,
+          evaluate(index, place, index == 0 ? first_inputs() : load_inputs(index, place), totals), 0);
   });
 }
 
-void Epilogue::take(Value tile) const {
+void Epilogue::take(Value tile, const StagedInputs::Ring& ring) const {
+  StagedInputs staged(parameters_, config_);
   const Place place = scheduler_.work(tile).output;
+  Inputs next = first_inputs();
   for (int index = 0; index < std::ssize(chunks_); ++index) {
-    std::vector<Value> registers = accumulator_.sums(chunks_[index]);
-    if (config_.deferral == Deferral::sums) {
-      for (Value& sum : registers) sum = sum.as(Scalar::u32);
-    } else {
-      registers = evaluate(chunks_[index], place, registers);
-    }
-    if (config_.deferral == Deferral::none) {
-      write(chunks_[index], place, registers, index);
-    } else {
+    Inputs inputs = next;
+    staged.read(index, accumulator_, ring, inputs);
+    next = load_inputs(index + 1, place);
+    const std::vector<Value> registers = evaluate(index, place, inputs, accumulator_.sums(chunks_[index]));
+    if (config_.cover == Cover::deferral) {
       store(held_chunks_[index], builder_.array(registers));
+    } else {
+      write(index, place, registers, index);
     }
   }
-  if (config_.deferral == Deferral::none) return;
+  if (config_.cover != Cover::deferral) return;
   store(held_tile_.batch, place.batch);
   store(held_tile_.position.row, place.position.row);
   store(held_tile_.position.column, place.position.column);
   store(steps_with_work_, parameters_["pace"] * (std::ssize(chunks_) * config_.groups.count()) / 4 + 1);
 }
 
-void Epilogue::overlap(Value tile, Value step) const {
+void Epilogue::overlap(Value step) const {
   const Value last_step = scheduler_.steps() - 1;
-  if (!config_.epilogue->inputs.empty()) {
-    constexpr int steps_ahead = 3;
-    builder_.when(step + min(last_step, steps_ahead) == last_step, [&] {
-      expression_.prefetch(scheduler_.work(tile).output, config_.tile.m, config_.tile_width(),
-                           config_.multiplying_threads());
-    });
-  }
-  if (config_.deferral == Deferral::none) return;
+  if (config_.cover != Cover::deferral) return;
   // The groups take turns, so that the tensor cores have the other's instructions meanwhile.
   builder_.when(step < load(steps_with_work_), [&] {
     for (int index = 0; index < std::ssize(chunks_); ++index) {
-      const Value turn = accumulator_.group() + index * config_.groups.count();
+      const Value turn = accumulator_.group() + (index * config_.groups.count() + 1);
       builder_.when(step == min(turn * parameters_["pace"] / 4, last_step), [&] { write_held(index); });
     }
   });
@@ -165,12 +189,7 @@ void Epilogue::finish() const {
 
 void Epilogue::write_held(int index) const {
   const Place tile{load(held_tile_.batch), {load(held_tile_.position.row), load(held_tile_.position.column)}};
-  std::vector<Value> registers = scalars_of(load(held_chunks_[index]));
-  if (config_.deferral == Deferral::sums) {
-    for (Value& sum : registers) sum = sum.as(Scalar::f32);
-    registers = evaluate(chunks_[index], tile, registers);
-  }
-  write(chunks_[index], tile, registers, index);
+  write(index, tile, scalars_of(load(held_chunks_[index])), index);
 }
 
 }  // namespace warploom::kernels

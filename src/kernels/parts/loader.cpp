@@ -37,7 +37,7 @@ class TmaLoader final : public Loader {
   TmaLoader(const Parameters& parameters, const MatmulConfig& config, Source source)
       : matrix_(parameters, name_of(source) + "_map", source_tile(config, source.side),
                 sharers(config, source.side)),
-        eviction_(matrix_of(config, source.side).eviction) {
+        streams_(parameters[name_of(source) + "_streams"] != 0) {
     ir::Builder& b = parameters.builder();
     const ClusterPlace place(b, config.cluster);
     const int rank_step = source.side == Side::a ? config.cluster.m : 1;
@@ -56,14 +56,17 @@ class TmaLoader final : public Loader {
   }
 
   void load(Value tile, Place origin, Value barrier) const override {
+    ir::Builder& b = tile.builder();
+    const Value policy =
+        select(streams_, cache_policy(b, ir::Eviction::first), cache_policy(b, ir::Eviction::normal));
     matrix_.for_each_box(origin, share_, [&](Value position, Value bytes) {
-      tma_load(matrix_.map(), position, tile + bytes, barrier, blocks_, eviction_);
+      tma_load(matrix_.map(), position, tile + bytes, barrier, blocks_, policy);
     });
   }
 
  private:
   MappedMatrix matrix_;
-  ir::Eviction eviction_;
+  Value streams_;
   Value share_;
   Value blocks_;
 };
@@ -129,10 +132,12 @@ ir::Tile operand_tile(const MatmulConfig& config, Side side) {
 }
 
 void Loader::add_arguments(NamedArguments& arguments, const MatmulConfig& config, Source source,
-                           const BufferMatrix& matrix, int l2_promotion_bytes) {
+                           const BufferMatrix& matrix, CacheUse cache) {
   if (matrix_of(config, source.side).transfer == Transfer::tma) {
     MappedMatrix::add_arguments(arguments, name_of(source) + "_map", matrix, source_tile(config, source.side),
-                                sharers(config, source.side), l2_promotion_bytes);
+                                sharers(config, source.side), cache.promotion_bytes);
+    arguments.add_count(name_of(source) + "_streams",
+                        (source.side == Side::a ? cache.streams_a : cache.streams_b) ? 1 : 0);
   } else {
     StridedMatrix::add_arguments(arguments, name_of(source), matrix);
   }

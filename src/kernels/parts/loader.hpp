@@ -20,11 +20,18 @@ std::vector<Source> sources_of(const MatmulConfig& config);
 /// above the other.
 ir::Tile operand_tile(const MatmulConfig& config, Source::Side side);
 
+/// How TMA loads go through L2.
+struct CacheUse {
+  int promotion_bytes = 0;
+  bool streams_a = false;  ///< The operand is read once, so its lines are the first to be evicted.
+  bool streams_b = false;
+};
+
 /// Brings one source's tiles into shared memory, with zeros for what lies outside the matrix.
 class Loader {
  public:
   static void add_arguments(NamedArguments& arguments, const MatmulConfig& config, Source source,
-                            const BufferMatrix& matrix, int l2_promotion_bytes);
+                            const BufferMatrix& matrix, CacheUse cache);
   static std::unique_ptr<Loader> make(const Parameters& parameters, const MatmulConfig& config,
                                       Source source);
   virtual ~Loader() = default;

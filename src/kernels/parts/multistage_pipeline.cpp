@@ -20,6 +20,7 @@ void build_multistage_pipeline(const Parameters& parameters, const MatmulConfig&
   scheduler.for_each_tile([&](Value tile) {
     const Work work = scheduler.work(tile);
     multiplier->begin_tile();
+    epilogue.begin_tile(tile);
     // The loads run `lead` trips ahead. One loop for filling and draining keeps each part's code single.
     b.loop(0, scheduler.steps() + lead, 1, [&](Value trip) {
       copy_wait(b, lead - 1);

@@ -13,6 +13,8 @@ void build_multistage_pipeline(const Parameters& parameters, const MatmulConfig&
 /// One thread loads by TMA, and warpgroups multiply. Each stage has a "full" and an "empty" mbarrier.
 void build_specialised_pipeline(const Parameters& parameters, const MatmulConfig& config);
 
+int specialised_barrier_bytes(const MatmulConfig& config);
+
 /// How the specialised pipeline's ends overlap the kernels before and after it, in steps.
 struct Overlap {
   int prefetch_a = 0;  ///< Brought into L2 while the kernel before is still running.

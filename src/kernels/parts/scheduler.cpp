@@ -60,10 +60,10 @@ Scheduler::Scheduler(const Parameters& parameters, const MatmulConfig& config)
       first_tile_(parameters.builder().special(ir::Special::block) / config.cluster.count()),
       clusters_(parameters.builder().special(ir::Special::blocks) / config.cluster.count()) {}
 
-void Scheduler::for_each_tile(const ir::Builder::LoopBody& body) const {
+void Scheduler::for_each_tile(ir::Input team, int teams, const ir::Builder::LoopBody& body) const {
   // Blocks that split K add their sums through the pipeline's memory, so they stop after one tile.
   if (config_.cluster.k > 1) return body(first_tile_);
-  parameters_.builder().loop(first_tile_, parameters_["tiles"], clusters_, body);
+  parameters_.builder().loop(first_tile_ + clusters_ * team, parameters_["tiles"], clusters_ * teams, body);
 }
 
 Work Scheduler::work(Value tile) const {

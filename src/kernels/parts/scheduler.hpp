@@ -47,7 +47,9 @@ class Scheduler {
   Scheduler(const Parameters& parameters, const MatmulConfig& config);
 
   /// Calls `body` with the index of each tile of this block.
-  void for_each_tile(const ir::Builder::LoopBody& body) const;
+  void for_each_tile(const ir::Builder::LoopBody& body) const { for_each_tile(0, 1, body); }
+  /// The same for one of that many teams, which take the tiles in turn.
+  void for_each_tile(ir::Input team, int teams, const ir::Builder::LoopBody& body) const;
   ir::Value first_tile() const { return first_tile_; }
   ir::Value is_last(ir::Value tile) const { return parameters_["tiles"] <= tile + clusters_; }
   ir::Value steps() const { return parameters_["steps"]; }

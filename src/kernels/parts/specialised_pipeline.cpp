@@ -28,6 +28,12 @@ class Cursor {
     store(stage_, select(wraps, next.builder().u32(0), next));
   }
 
+  void skip(Value steps) const {
+    const Value next = stage() + steps;
+    store(parity_, parity() ^ (next / stages_ & 1));
+    store(stage_, next % stages_);
+  }
+
  private:
   int stages_;
   Value stage_;
@@ -42,17 +48,17 @@ class SpecialisedPipeline {
         config_(config),
         scheduler_(parameters, config),
         stages_(parameters, config),
-        barriers_(
-            b_.shared((2 * config.stages + ClusterSum::barriers) * ir::mbarrier_bytes, ir::mbarrier_bytes)),
-        cluster_sum_(b_, config, stages_.memory(), barriers_ + 2 * config.stages * ir::mbarrier_bytes),
-        consumer_warps_(config.multiplying_threads() / warp_size),
+        barriers_(b_.shared(specialised_barrier_bytes(config), ir::mbarrier_bytes)),
+        cluster_sum_(b_, config, stages_.memory(b_.u32(0)),
+                     barriers_ + (2 * config.stages + config.teams()) * ir::mbarrier_bytes),
+        team_warps_(config.multiplying_threads() / config.teams() / warp_size),
         sharers_(config.cluster.m * config.cluster.n) {}
 
   void build() const {
     const Roles roles = *specialised_roles(config_);
     start();
     b_.when(
-        b_.special(ir::Special::warpgroup) < config_.groups.count(),
+        b_.special(ir::Special::warpgroup) < config_.all_groups(),
         [&] {
           if (roles.producer_registers != 0) grow_registers(b_, roles.consumer_registers);
           consume();
@@ -67,8 +73,13 @@ class SpecialisedPipeline {
   Value full(Value stage) const { return barriers_ + stage * ir::mbarrier_bytes; }
   Value empty(Value stage) const { return full(stage) + config_.stages * ir::mbarrier_bytes; }
 
+  /// Completes when a team may start its next tile's steps. Without it, a team could take a stage's earlier
+  /// lap of the same parity for its own.
+  Value turn(Value team) const { return full(team) + 2 * config_.stages * ir::mbarrier_bytes; }
+
   void by_producer(const ir::Builder::Body& body) const {
-    b_.when(b_.special(ir::Special::warp) == consumer_warps_, [&] { b_.when(elect(b_), body); });
+    b_.when(b_.special(ir::Special::warp) == config_.teams() * team_warps_,
+            [&] { b_.when(elect(b_), body); });
   }
 
   /// Nothing here depends on the kernel before, so all of it overlaps that kernel's end.
@@ -77,8 +88,9 @@ class SpecialisedPipeline {
       stages_.prepare();
       b_.unrolled(config_.stages, [&](Value stage) {
         mbarrier_init(full(stage), 1);
-        mbarrier_init(empty(stage), consumer_warps_ * sharers_);
+        mbarrier_init(empty(stage), team_warps_ * sharers_);
       });
+      if (config_.teams() > 1) b_.unrolled(2, [&](Value team) { mbarrier_init(turn(team), team_warps_); });
       if (config_.cluster.k > 1) cluster_sum_.initialise();
       mbarrier_publish(b_);
     });
@@ -95,19 +107,29 @@ class SpecialisedPipeline {
             [&](Value step) { stages_.prefetch(Source::Side::b, first, step); });
     grid_wait(b_);
 
+    const StagedInputs inputs(parameters_, config_);
     const Cursor cursor(b_, config_.stages, 1);
+    const auto fill = [&](int bytes, const ir::Builder::LoopBody& load) {
+      const Value stage = cursor.stage();
+      mbarrier_wait(empty(stage), cursor.parity());
+      mbarrier_expect(full(stage), bytes);
+      load(stage);
+      cursor.advance();
+    };
     scheduler_.for_each_tile([&](Value tile) {
       const Work work = scheduler_.work(tile);
+
       const Value release_step =
           select(scheduler_.is_last(tile), parameters_["release_step"], scheduler_.steps());
       b_.loop(0, scheduler_.steps(), 1, [&](Value step) {
-        const Value stage = cursor.stage();
-        mbarrier_wait(empty(stage), cursor.parity());
-        mbarrier_expect(full(stage), config_.stage_bytes());
-        stages_.load(stage, work, step, full(stage));
+        fill(config_.stage_bytes(), [&](Value stage) { stages_.load(stage, work, step, full(stage)); });
+        inputs.prefetch(work.output, scheduler_.steps() - 1 - step);
         b_.when(step == release_step, [&] { grid_release(b_); });
-        cursor.advance();
       });
+      for (int round = 0; round < inputs.rounds(); ++round) {
+        fill(inputs.bytes(round),
+             [&](Value stage) { inputs.load(round, work.output, stages_.memory(stage), full(stage)); });
+      }
     });
     if (sharers_ == 1) return;
     // A block must outlive the other blocks' arrivals on its barriers.
@@ -123,11 +145,17 @@ class SpecialisedPipeline {
     const Epilogue epilogue(parameters_, config_, scheduler_, accumulator);
     const Cursor cursor(b_, config_.stages, 0);
     const Value previous = b_.variable(b_.u32(0));
+    const bool alternates = config_.teams() > 1;
+    const Value team = alternates ? accumulator.group() / config_.groups.count() : b_.u32(0);
+    const Value turn_parity = b_.variable(team ^ 1);
+    if (alternates) cursor.skip(team * scheduler_.steps());
     epilogue.prepare();
     grid_wait(b_);
 
-    scheduler_.for_each_tile([&](Value tile) {
+    scheduler_.for_each_tile(team, config_.teams(), [&](Value tile) {
       multiplier->begin_tile();
+      epilogue.begin_tile(tile);
+      if (alternates) mbarrier_wait(turn(team), load(turn_parity));
       b_.loop(0, scheduler_.steps(), 1, [&](Value step) {
         const Value stage = cursor.stage();
         mbarrier_wait(full(stage), cursor.parity());
@@ -136,15 +164,33 @@ class SpecialisedPipeline {
         release(load(previous), step != 0);
         store(previous, stage);
         cursor.advance();
-        epilogue.overlap(tile, step);
+        epilogue.overlap(step);
       });
+      if (alternates) {
+        b_.when(b_.special(ir::Special::lane) == 0, [&] { mbarrier_arrive(turn(team ^ 1)); });
+        store(turn_parity, load(turn_parity) ^ 1);
+        cursor.skip(scheduler_.steps());
+      }
       multiplier->wait(0);
       release(load(previous), b_.constant(ir::Scalar::pred, 1));
-      if (config_.cluster.k == 1) return epilogue.take(tile);
+      if (config_.cluster.k == 1) return epilogue.take(tile, ring_at(cursor));
       if (sharers_ == 1) cluster_wait(b_);
       epilogue.take(tile, cluster_sum_);
     });
     epilogue.finish();
+  }
+
+  StagedInputs::Ring ring_at(const Cursor& cursor) const {
+    const auto acquire = [&] {
+      mbarrier_wait(full(cursor.stage()), cursor.parity());
+      return stages_.memory(cursor.stage());
+    };
+    const auto give_back = [&] {
+      warp_barrier(b_);
+      release(cursor.stage(), b_.constant(ir::Scalar::pred, 1));
+      cursor.advance();
+    };
+    return {acquire, give_back};
   }
 
   /// Each warp tells every block that loads into this stage, one lane a block.
@@ -163,7 +209,7 @@ class SpecialisedPipeline {
   Stages stages_;
   Value barriers_;
   ClusterSum cluster_sum_;
-  int consumer_warps_;
+  int team_warps_;
   int sharers_;
 };
 
@@ -171,6 +217,10 @@ class SpecialisedPipeline {
 
 void build_specialised_pipeline(const Parameters& parameters, const MatmulConfig& config) {
   SpecialisedPipeline(parameters, config).build();
+}
+
+int specialised_barrier_bytes(const MatmulConfig& config) {
+  return (2 * config.stages + config.teams() + ClusterSum::barriers) * ir::mbarrier_bytes;
 }
 
 void Overlap::add_arguments(NamedArguments& arguments, int64_t steps) const {
@@ -185,7 +235,7 @@ std::optional<Roles> specialised_roles(const MatmulConfig& config) {
       config.bands() * config.band_columns() / 2 + Epilogue::registers(config) + loop_registers;
 
   // Each quarter of a multiprocessor has 512 registers a lane, for one warp of each warpgroup, in steps of 8.
-  const int consumers = config.groups.count();
+  const int consumers = config.all_groups();
   const int at_launch = 512 / ((consumers + 1) * config.resident_blocks) / 8 * 8;
   if (needed <= std::min(at_launch, 255))
     return Roles{config.multiplying_threads() + warp_size, 0, at_launch};

@@ -1,5 +1,7 @@
 #include "kernels/parts/stages.hpp"
 
+#include <algorithm>
+
 namespace warploom::kernels {
 
 using ir::Value;
@@ -9,11 +11,13 @@ Stages::Stages(const Parameters& parameters, const MatmulConfig& config)
     : config_(config), memory_(parameters.builder().shared(config.stages * config.stage_bytes(), 1024)) {
   for (const Source source : sources_of(config))
     loaders_.emplace_back(source, Loader::make(parameters, config, source));
+  // A shared tile goes first, since more blocks wait for it.
+  if (config.cluster.m > config.cluster.n) std::ranges::reverse(loaders_);
 }
 
 Value Stages::tile(Side side, Value stage) const {
   const int start = side == Side::a ? 0 : operand_tile(config_, Side::a).bytes();
-  return tile_at(memory_ + stage * config_.stage_bytes(), start, operand_tile(config_, side));
+  return tile_at(memory(stage), start, operand_tile(config_, side));
 }
 
 Place Stages::origin(Side side, const Work& work, Value step) const {

@@ -13,7 +13,7 @@ class Stages {
  public:
   Stages(const Parameters& parameters, const MatmulConfig& config);
 
-  ir::Value memory() const { return memory_; }
+  ir::Value memory(ir::Value stage) const { return memory_ + stage * config_.stage_bytes(); }
   ir::Value a(ir::Value stage) const { return tile(Source::Side::a, stage); }
   ir::Value b(ir::Value stage) const { return tile(Source::Side::b, stage); }
 

@@ -19,17 +19,8 @@ ir::Tile staged_tile(const MatmulConfig& config, size_t output, int columns) {
   return ir::shared_tile(matrix.element, config.band_rows(), columns, matrix.column_major);
 }
 
-/// A tensor map has one box, so each width of chunk has its own.
 std::string map_name(size_t output, int columns) {
   return output_name(output) + "_map" + std::to_string(columns);
-}
-
-std::vector<int> chunk_widths(const MatmulConfig& config) {
-  std::vector<int> widths;
-  for (const Chunk& chunk : chunks_of(config)) {
-    if (widths.empty() || chunk.columns < widths.back()) widths.push_back(chunk.columns);
-  }
-  return widths;
 }
 
 }  // namespace
@@ -61,7 +52,7 @@ Writer::Writer(const Parameters& parameters, const MatmulConfig& config, const A
       builder_(parameters.builder()),
       uses_tma_(std::ranges::any_of(config.epilogue->outputs, is_mapped)) {
   const int group_bytes = config.staging_slots * slot_bytes(config);
-  slots_ = builder_.shared(config.groups.count() * group_bytes, 1024) + accumulator.group() * group_bytes;
+  slots_ = builder_.shared(config.all_groups() * group_bytes, 1024) + accumulator.group() * group_bytes;
 }
 
 MappedMatrix Writer::mapped(size_t output, int columns) const {
@@ -95,9 +86,8 @@ void Writer::write(size_t output, const Chunk& chunk, Place tile, const std::vec
   if (!is_mapped(target)) return copy_by_threads(output, staged, origin);
   by_leader([&] {
     const MappedMatrix matrix = mapped(output, chunk.columns);
-    matrix.for_each_box(origin, 0, [&](Value position, Value bytes) {
-      tma_store(matrix.map(), position, staged + bytes, target.matrix.eviction);
-    });
+    matrix.for_each_box(
+        origin, 0, [&](Value position, Value bytes) { tma_store(matrix.map(), position, staged + bytes); });
     tma_commit(builder_);
   });
 }

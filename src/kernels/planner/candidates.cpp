@@ -3,19 +3,39 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/parts/cluster_sum.hpp"
+#include "kernels/parts/staged_inputs.hpp"
 #include "kernels/parts/writer.hpp"
-#include "kernels/planner/cost.hpp"
+#include "kernels/planner/tuning.hpp"
 #include "support/integers.hpp"
 
 namespace warploom::kernels {
 namespace {
 
+std::optional<MatmulConfig> with_most_stages(MatmulConfig config, const Device& device) {
+  config.stages_inputs = StagedInputs::is_possible(config);
+  if (!specialised_roles(config)) return std::nullopt;
+  // The driver keeps 1 KiB for each resident block.
+  const int room = (device.shared_bytes_per_block + 1024) / config.resident_blocks - 1024;
+  const bool overlaps_writes = Writer::is_asynchronous(*config.epilogue) && config.cluster.k == 1;
+  const int most_slots = overlaps_writes ? config.bands() * chunks_per_band(config) : 1;
+  constexpr int most_stages = 16;
+  config.staging_slots = std::min(most_slots, 2);
+  config.stages = std::min(room / config.stage_bytes(), most_stages);
+  while (shared_bytes(config) > room) --config.stages;
+  const int spare_slots = (room - shared_bytes(config)) / (config.all_groups() * Writer::slot_bytes(config));
+  config.staging_slots = std::min(most_slots, config.staging_slots + spare_slots);
+  if (config.stages < 3 || ClusterSum::scratch_bytes(config) > config.stages * config.stage_bytes())
+    return std::nullopt;
+  return config;
+}
+
 class Enumerator {
  public:
-  Enumerator(const Job& job, const Device& device, const PlanLimits& limits)
-      : job_(job), device_(device), limits_(limits) {}
+  Enumerator(const Job& job, const Device& device, const PlanLimits& limits, double slack)
+      : job_(job), device_(device), limits_(limits), slack_(slack) {}
 
   std::vector<Candidate> run() && {
     add_portable();
@@ -47,7 +67,8 @@ class Enumerator {
     if (extent.tiles(config) * config.cluster.count() > INT32_MAX) return;
     Route route = setting.route;
     route.parts = parts;
-    candidates_.push_back({route, config, plan_seconds(config, extent, setting.repacks, device_)});
+    candidates_.push_back({route, config, estimate(config, extent, setting.repacks, device_)});
+    best_seconds_ = std::min(best_seconds_, candidates_.back().cost.total);
   }
 
   void add_portable() {
@@ -70,8 +91,8 @@ class Enumerator {
         std::ranges::any_of(setting.repacks, is_too_large))
       return;
     MatmulConfig config = setting.base_config();
-    for (const auto& [rows, groups] : {std::pair{64, 1}, {128, 2}, {192, 3}, {256, 2}}) {
-      if (rows - 64 >= setting.job.m()) break;
+    for (const auto& [rows, groups] : {std::pair{128, 2}, {64, 1}, {192, 3}, {256, 2}}) {
+      if (rows - 64 >= setting.job.m()) continue;
       config.groups = {groups, 1};
       int64_t previous_width = 0;
       for (int columns = 16; columns <= 256 && previous_width < setting.job.n(); columns += 16) {
@@ -79,12 +100,27 @@ class Enumerator {
         // A column-major tile takes one copy for each panel, and its panels are as wide as divides it.
         if (config.b.column_major && config.tile_width() != 16 && config.tile_width() % 32 != 0) continue;
         previous_width = config.tile_width();
-        add_clusters(config, setting);
+        add_depths(config, setting);
       }
     }
   }
 
-  void add_clusters(MatmulConfig config, const Setting& setting) {
+  /// Where memory is the limit, longer runs of K read it better, and a second resident block lets the next
+  /// kernel start before this one ends.
+  void add_depths(MatmulConfig config, const Setting& setting) {
+    const bool is_thin = std::min(job_.m(), job_.n()) <= 256;
+    for (const int depth : {64, 128, 256}) {
+      config.tile.k = depth;
+      if (depth > 64 && (!is_thin || config.stage_bytes() > 64 * 1024 || job_.k() < 4 * depth)) break;
+      for (config.resident_blocks = 1;
+           config.resident_blocks <= (is_thin && config.stage_bytes() <= 32 * 1024 ? 2 : 1);
+           ++config.resident_blocks) {
+        add_clusters(config, setting, is_thin);
+      }
+    }
+  }
+
+  void add_clusters(MatmulConfig config, const Setting& setting, bool is_thin) {
     const Extent extent = Extent::of(setting.job, 1);
     const int64_t steps = ceil_div(extent.k, config.tile.k);
     for (const Split sharing : {Split{1, 1}, Split{2, 1}, Split{1, 2}}) {
@@ -93,15 +129,17 @@ class Enumerator {
       config.cluster = sharing;
       if (setting.route.parts > 1) {
         const int64_t parts = std::min(resident_clusters(config, device_) / extent.tiles(config), steps / 2);
-        if (parts > 2) add_fitted(config, setting, ceil_div(steps, ceil_div(steps, parts)));
+        if (parts > 2 && config.resident_blocks == 1)
+          add_fitted(config, setting, ceil_div(steps, ceil_div(steps, parts)));
         continue;
       }
-      add_deferrals(config, setting, extent);
+      add_covers(config, setting, extent);
       for (const int blocks : {2, 3, 4, 6, 8}) {
         config.cluster.k = blocks;
         constexpr int largest_portable_cluster = 8;
+        const int most_waves = is_thin && sharing.count() == 1 && blocks <= 4 ? 8 : 1;
         if (limits_.batch_invariant || config.cluster.count() > largest_portable_cluster ||
-            steps < 2 * blocks || extent.tiles(config) > resident_clusters(config, device_)) {
+            steps < 2 * blocks || extent.tiles(config) > most_waves * resident_clusters(config, device_)) {
           break;
         }
         add_fitted(config, setting, 1);
@@ -109,62 +147,57 @@ class Enumerator {
     }
   }
 
-  void add_deferrals(MatmulConfig config, const Setting& setting, const Extent& extent) {
-    const EpilogueConfig& epilogue = *config.epilogue;
-    if (!epilogue.is_plain() && extent.tiles(config) > resident_clusters(config, device_)) {
-      config.deferral = Deferral::sums;
-      add_fitted(config, setting, 1);
-    }
+  void add_covers(MatmulConfig config, const Setting& setting, const Extent& extent) {
+    add_fitted(config, setting, 1);
+    if (config.resident_blocks > 1) return;
     const auto is_written = [](const OutputConfig& output) { return output.reduction == Reduction::none; };
-    config.deferral = Deferral::outputs;
-    if (std::ranges::any_of(epilogue.outputs, is_written) && add_fitted(config, setting, 1)) return;
-    config.deferral = Deferral::none;
+    config.cover = Cover::deferral;
+    if (std::ranges::any_of(config.epilogue->outputs, is_written)) add_fitted(config, setting, 1);
+    if (extent.tiles(config) <= resident_clusters(config, device_)) return;
+    config.cover = Cover::second_team;
+    config.groups = {};
     add_fitted(config, setting, 1);
   }
 
-  bool add_fitted(const MatmulConfig& config, const Setting& setting, int64_t parts) {
-    const std::optional<MatmulConfig> fitted = fit_to_device(config, device_);
-    if (fitted) add(*fitted, setting, parts);
-    return fitted.has_value();
+  void add_fitted(const MatmulConfig& config, const Setting& setting, int64_t parts) {
+    if (least_seconds(config, Extent::of(setting.job, parts), device_) > slack_ * best_seconds_) return;
+    if (const std::optional<MatmulConfig> fitted = fit_to_device(config, device_))
+      add(*fitted, setting, parts);
   }
 
   const Job& job_;
   const Device& device_;
   const PlanLimits& limits_;
+  double slack_;
+  double best_seconds_ = INFINITY;
   std::vector<Candidate> candidates_;
 };
 
 }  // namespace
 
-std::vector<Candidate> enumerate_candidates(const Job& job, const Device& device, const PlanLimits& limits) {
-  return Enumerator(job, device, limits).run();
+std::vector<Candidate> enumerate_candidates(const Job& job, const Device& device, const PlanLimits& limits,
+                                            double slack) {
+  return Enumerator(job, device, limits, slack).run();
 }
 
 std::optional<MatmulConfig> fit_to_device(MatmulConfig config, const Device& device) {
-  if (!specialised_roles(config)) return std::nullopt;
-  // The driver keeps 1 KiB for each resident block.
-  const int room = (device.shared_bytes_per_block + 1024) / config.resident_blocks - 1024;
-  const bool overlaps_writes = Writer::is_asynchronous(*config.epilogue) && config.cluster.k == 1;
-  const int most_slots = overlaps_writes ? config.bands() * chunks_per_band(config) : 1;
-  constexpr int most_stages = 16;
-  config.staging_slots = std::min(most_slots, 2);
-  config.stages = std::min(room / config.stage_bytes(), most_stages);
-  while (shared_bytes(config) > room) --config.stages;
-  const int spare_slots =
-      (room - shared_bytes(config)) / (config.groups.count() * Writer::slot_bytes(config));
-  config.staging_slots = std::min(most_slots, config.staging_slots + spare_slots);
-  if (config.stages < 3 || ClusterSum::scratch_bytes(config) > config.stages * config.stage_bytes())
-    return std::nullopt;
-  return config;
+  config.chunk_bytes = 128;
+  std::optional<MatmulConfig> wide = with_most_stages(config, device);
+  constexpr int enough_stages = 5;
+  if (wide && wide->stages >= enough_stages) return wide;
+  // Narrow chunks leave less efficiently, but take fewer registers and less shared memory.
+  config.chunk_bytes = 64;
+  std::optional<MatmulConfig> narrow = with_most_stages(config, device);
+  return narrow && (!wide || narrow->stages > wide->stages) ? narrow : wide;
 }
 
 std::string choice_of(const Candidate& candidate) {
   const MatmulConfig& c = candidate.config;
-  constexpr std::array deferrals{"none", "outputs", "sums"};
-  return fmt::format("{} {} tile={}x{}x{} cluster={}x{}x{} parts={} resident={} defers={}",
+  constexpr std::array covers{"none", "deferral", "teams"};
+  return fmt::format("{} {} tile={}x{}x{} cluster={}x{}x{} parts={} resident={} cover={}",
                      c.family == MmaFamily::warp ? "mma" : "wgmma", candidate.route.swapped ? "ba" : "ab",
                      c.tile.m, c.tile.n, c.tile.k, c.cluster.m, c.cluster.n, c.cluster.k,
-                     candidate.route.parts, c.resident_blocks, deferrals.at(static_cast<size_t>(c.deferral)));
+                     candidate.route.parts, c.resident_blocks, covers.at(static_cast<size_t>(c.cover)));
 }
 
 Plan make_plan(const Job& job, const Device& device, const Candidate& candidate) {
@@ -172,7 +205,7 @@ Plan make_plan(const Job& job, const Device& device, const Candidate& candidate)
   const LaunchTuning tuning =
       choose_tuning(candidate.config, Extent::of(setting.job, candidate.route.parts), device);
   Plan plan = std::move(setting).to_plan(candidate.config, tuning);
-  plan.estimated_seconds = candidate.seconds;
+  plan.estimated_seconds = candidate.cost.total;
   plan.choice = choice_of(candidate);
   return plan;
 }

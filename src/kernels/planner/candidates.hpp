@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/planner/cost.hpp"
 #include "kernels/planner/setting.hpp"
 
 namespace warploom::kernels {
@@ -12,11 +13,13 @@ namespace warploom::kernels {
 struct Candidate {
   Route route;
   MatmulConfig config;
-  double seconds = 0;
+  Cost cost;
 };
 
-/// Every way to compute a job within the limits, with its estimated time, in no order.
-std::vector<Candidate> enumerate_candidates(const Job& job, const Device& device, const PlanLimits& limits);
+/// The ways to compute a job within the limits, in no order. Those that are sure to take `slack` times as
+/// long as the best may be left out.
+std::vector<Candidate> enumerate_candidates(const Job& job, const Device& device, const PlanLimits& limits,
+                                            double slack);
 
 /// Fills in as many stages and staging slots as fit. Nothing if the tile does not fit the device.
 std::optional<MatmulConfig> fit_to_device(MatmulConfig config, const Device& device);

@@ -4,52 +4,304 @@
 #include <cmath>
 
 #include "formats/element.hpp"
+#include "kernels/parts/accumulator.hpp"
+#include "kernels/parts/writer.hpp"
+#include "kernels/planner/tuning.hpp"
 #include "support/integers.hpp"
 
 namespace warploom::kernels {
+namespace {
 
-int64_t resident_clusters(const MatmulConfig& config, const Device& device) {
-  const int size = config.cluster.count();
-  if (size <= 2) return device.multiprocessors / size;
-  return device.multiprocessors * 10 / 11 / size - (size % 3 == 0 ? size * size / 9 : 0);
+/// Fitted to bench/sweep's timings on an H100. Times are in a multiprocessor's cycles, and rates in bytes a
+/// cycle.
+struct Constants {
+  double idle_clock = 1.0;  ///< The cycle's length, with no tensor core busy ...
+  double busy_clock = 0.2;  ///< ... and what all of them add, since they draw the voltage down.
+  double shared_rate = 150;
+  double step_floor = 80;  ///< The least that a warpgroup takes for a step, beside its instructions.
+  double step_overhead = 10;
+  double intake_rate = 70;  ///< From L2 into one multiprocessor.
+  double l2_latency = 900;
+  double memory_latency = 500;   ///< On top of that, for the share of the loads that misses.
+  double copy_issue = 30;        ///< For each box of TMA.
+  double l2_rate = 40;           ///< For each multiprocessor of the device.
+  double coalesced_share = 0.6;  ///< Of the loads that are not multicast, what reaches L2.
+  double memory_efficiency = 0.94;
+  double short_run_loss = 0.04;  ///< Of that, for runs of 128 bytes.
+  double static_deal_loss = 0.03;
+  double reread_share = 0.7;
+  double write_share = 0.7;
+  double launch = 2800;
+  double cluster_launch = 200;
+  double large_cluster_launch = 200;
+  double resident_gain = 600;
+  double crowding = 0.3;  ///< Two blocks of one grid can meet on a multiprocessor while another idles.
+  double block_turnover = 1500;
+  double fill_share = 1;  ///< Of a stage's intake, before the first step.
+  double write_rate = 40;
+  double chunk_overhead = 60;
+  double thread_write = 0.15;   ///< For each element that threads write.
+  double covered_share = 0.15;  ///< Of an epilogue, what a deferral leaves ...
+  double team_share = 0.1;      ///< ... and what a second team does.
+  double tile_overhead = 150;
+  double instruction = 0.009;  ///< For each of an epilogue's instructions on one element.
+  double loaded_input = 0.15;  ///< For each element of a matrix input that threads load.
+  double split = 700;
+  double split_rate = 25;
+  double split_block = 50;
+  double fold = 4000;
+  double fold_rate = 1500;
+  double repack = 2500;
+  double repack_efficiency = 0.85;
+  double warp_slowdown = 2.0;  ///< Of mma.sync beside wgmma.
+  double warp_step = 200;
+  double warp_element_load = 0.3;
+  double warp_launch = 2500;
+};
+
+constexpr Constants fitted;
+
+/// Like the largest, but a close second counts too: resources that are nearly saturated delay one another.
+double soft_max(std::initializer_list<double> times) {
+  double sum = 0;
+  for (const double time : times) sum += time * time * time * time * time * time * time * time;
+  return std::sqrt(std::sqrt(std::sqrt(sum)));
 }
 
-LaunchTuning choose_tuning(const MatmulConfig& config, const Extent& extent, const Device& device) {
-  const int64_t tiles = extent.tiles(config);
-  if (config.family == MmaFamily::warp) return {.clusters = tiles, .order = {8}};
-  const int64_t clusters = config.cluster.k > 1 ? tiles : std::min(tiles, resident_clusters(config, device));
-  const bool along_m = extent.m > extent.n;
-  const double rows = config.tile.m * config.cluster.m;
-  const double columns = config.tile.n * config.cluster.n;
-  const auto width = std::lround(std::sqrt(clusters * (along_m ? rows / columns : columns / rows)));
-  return {.clusters = clusters,
-          .order = {width, along_m},
-          .overlap = {.release_lead = 1000},
-          .l2_promotion_bytes = 128};
+double cycle_seconds(const Device& device) {
+  constexpr double flops_per_cycle = 4096;
+  return device.multiprocessors * flops_per_cycle / device.dense_f16_flops;
 }
 
-double plan_seconds(const MatmulConfig& config, const Extent& e, std::span<const Repack> repacks,
-                    const Device& device) {
-  const double m = config.tile.m;
-  const double n = config.tile.n;
-  const double k = config.tile.k;
-  const int64_t tiles = e.tiles(config);
-  const double waves = ceil_div(tiles, resident_clusters(config, device));
-  const double steps = Scheduler::steps(config, e.k, e.parts);
-  const double multiply = m * n * k / 2048 * (config.family == MmaFamily::warp ? 4 : 1);
-  const double shared = (m / 64 * (64 + n) + m + n) * k * 2 / 128;
-  const double l2 = (m / config.cluster.n + n / config.cluster.m) * k * 2 / 48;
-  const double step = std::max({multiply, shared * 0.85, l2}) + 0.03 * (shared + l2) + 10;
-  const double tail = m * n * config.epilogue->widest_output_bytes() / 32;
-  const double cycles = waves * (steps * step + (config.deferral != Deferral::none ? 200 : tail)) + tail +
-                        (config.cluster.k > 1 ? 1000 + m * n / 8 : 0);
-  const double memory = 2.0 * e.batch * (e.m + e.n) * e.k / device.memory_bytes_per_second;
-  const double compute = cycles / (device.dense_f16_flops / device.multiprocessors / 4096);
-  double seconds =
-      2e-6 + std::max(compute, memory) + 0.1 * std::min(compute, memory) + (e.parts > 1 ? 2e-6 : 0);
+double multiply_cycles(const MatmulConfig& config) {
+  return config.tile.m * config.tile.n * (config.tile.k / 2048.0);
+}
+
+int instructions_of(Function function) {
+  switch (function) {
+    case Function::sum:
+    case Function::scalar:
+    case Function::negate: return 0;
+    case Function::gelu:
+    case Function::gelu_tanh:
+    case Function::tanh: return 13;
+    case Function::silu:
+    case Function::sigmoid:
+    case Function::divide: return 8;
+    case Function::exp: return 4;
+    default: return 1;
+  }
+}
+
+class Model {
+ public:
+  Model(const MatmulConfig& config, const Extent& extent, const Device& device)
+      : config_(config),
+        extent_(extent),
+        device_(device),
+        tuning_(choose_tuning(config, extent, device)),
+        tiles_(extent.tiles(config)),
+        resident_(std::min(tiles_, resident_clusters(config, device))),
+        steps_(static_cast<double>(Scheduler::steps(config, extent.k, extent.parts))),
+        blocks_(static_cast<double>(tiles_) * config.cluster.count()),
+        // What lies outside the matrices is neither read nor written.
+        rows_(static_cast<double>(extent.m) / round_up(ceil_div(extent.m, config.tile.m), config.cluster.m)),
+        width_(static_cast<double>(extent.n) /
+               round_up(ceil_div(extent.n, config.tile_width()), config.cluster.n)),
+        columns_(width_ * config.epilogue->halves),
+        line_bytes_(config.tile.k * bytes(config.a.element)) {}
+
+  /// In cycles.
+  Cost cycles() const {
+    Cost cost{.multiprocessors = busiest_multiprocessor(),
+              .l2 = l2_bytes() / (fitted.l2_rate * device_.multiprocessors),
+              .memory = memory()};
+    cost.overhead = launch() + fitted.fill_share * config_.stage_bytes() / fitted.intake_rate + epilogue() +
+                    cluster_sum();
+    if (extent_.parts > 1) cost.passes = fitted.fold + output_bytes() / fitted.fold_rate;
+    return cost;
+  }
+
+ private:
+  bool is_warp() const { return config_.family == MmaFamily::warp; }
+  double memory_rate() const { return device_.memory_bytes_per_second * cycle_seconds(device_); }
+
+  double busiest_multiprocessor() const {
+    const auto waves = static_cast<double>(ceil_div(tiles_, resident_));
+    // The blocks that share a multiprocessor take turns at its units, but wait for their loads side by side.
+    const double blocks = static_cast<double>(resident_) * config_.cluster.count();
+    const double sharing = config_.resident_blocks == 1
+                               ? 1
+                               : std::min(2.0, std::ceil(blocks / device_.multiprocessors) + fitted.crowding);
+    const double busy =
+        blocks_ / (waves * device_.multiprocessors) * rows_ * columns_ / (config_.tile.m * config_.tile.n);
+    const double multiply =
+        multiply_cycles(config_) * (fitted.idle_clock + fitted.busy_clock * std::min(busy, 1.0));
+    if (is_warp()) return waves * (steps_ * warp_step(multiply) + epilogue());
+
+    const double step =
+        soft_max({sharing * multiply, sharing * shared_memory(), sharing * intake(), latency()}) +
+        fitted.step_overhead;
+    const double tile = steps_ * step + fitted.tile_overhead;
+    const double between = config_.cover == Cover::none ? epilogue() + cluster_sum()
+                           : config_.cover == Cover::deferral
+                               ? arithmetic() + std::max(fitted.covered_share * writing(), writing() - tile)
+                               : std::max(fitted.team_share * epilogue(), epilogue() - tile);
+    if (tuning_.clusters == resident_) return waves * tile + (waves - 1) * between;
+    // The hardware deals these tiles as blocks end, so the last wave is only half as bad as a whole one.
+    const double rounds = (waves + static_cast<double>(tiles_) / resident_) / 2;
+    return rounds * tile + (rounds - 1) * (between + fitted.block_turnover / config_.resident_blocks);
+  }
+
+  double warp_step(double multiply) const {
+    const auto by_element = [](const MatrixConfig& matrix) {
+      return matrix.transfer == Transfer::elements ? 1 : 0;
+    };
+    const int elements =
+        (by_element(config_.a) * config_.tile.m + by_element(config_.b) * config_.tile.n) * config_.tile.k;
+    return fitted.warp_slowdown * multiply + fitted.warp_step + fitted.warp_element_load * elements;
+  }
+
+  /// Each instruction reads its 64 rows of A and all of B, and TMA writes the stage.
+  double shared_memory() const {
+    const double read = config_.tile.m / 64.0 * (64 + config_.tile.n) * line_bytes_;
+    return (read + config_.stage_bytes()) / fitted.shared_rate +
+           (config_.groups.count() == 1 ? fitted.step_floor : 0);
+  }
+
+  double intake() const {
+    const int boxes = operand_boxes(config_.a, config_.tile.m) +
+                      config_.epilogue->halves * operand_boxes(config_.b, config_.tile_width());
+    return (rows_ + columns_) * line_bytes_ / fitted.intake_rate + boxes * fitted.copy_issue;
+  }
+
+  int operand_boxes(const MatrixConfig& matrix, int lines) const {
+    return matrix.column_major ? lines / std::min(lines & -lines, 64) : config_.tile.k / 64;
+  }
+
+  /// A stage is refilled once it has been read, so only the others hide the time that a load takes.
+  double latency() const {
+    const double misses =
+        std::min(operand_bytes() / (blocks_ * steps_ * (rows_ + columns_) * line_bytes_) * 4, 1.0);
+    return (fitted.l2_latency + misses * fitted.memory_latency) / (config_.stages - 1);
+  }
+
+  double l2_bytes() const {
+    const auto share = [](int sharers, bool others_read_it) {
+      return sharers > 1 ? 1.0 / sharers : others_read_it ? fitted.coalesced_share : 1;
+    };
+    const double lines = rows_ * share(config_.cluster.n, extent_.n > config_.tile_width()) +
+                         columns_ * share(config_.cluster.m, extent_.m > config_.tile.m);
+    return blocks_ * steps_ * lines * line_bytes_ + output_bytes();
+  }
+
+  double operand_bytes() const {
+    const double lines = static_cast<double>(extent_.m) * extent_.a_batch +
+                         static_cast<double>(extent_.n) * config_.epilogue->halves * extent_.b_batch;
+    return std::max(lines * extent_.k * bytes(config_.a.element), 1.0);
+  }
+
+  double output_bytes() const {
+    const double elements = static_cast<double>(extent_.m) * extent_.n * extent_.batch * extent_.parts;
+    return elements * config_.epilogue->widest_output_bytes() * config_.epilogue->outputs.size();
+  }
+
+  double memory() const {
+    // The operand that runs along the strips is read again for each of them, unless L2 holds it.
+    const bool along_m = tuning_.order.strips_along_m;
+    const double breadth = along_m
+                               ? static_cast<double>(extent_.n) / (config_.tile_width() * config_.cluster.n)
+                               : static_cast<double>(extent_.m) / (config_.tile.m * config_.cluster.m);
+    const double along =
+        static_cast<double>(along_m ? extent_.m : extent_.n * config_.epilogue->halves) * extent_.k * 2;
+    const double rereads =
+        along > 0.4 * device_.l2_bytes ? std::ceil(breadth / tuning_.order.strip_width) - 1 : 0;
+    const double traffic = operand_bytes() + fitted.reread_share * rereads * along * extent_.batch +
+                           (extent_.parts > 1 ? 0 : fitted.write_share * output_bytes());
+    const double efficiency = fitted.memory_efficiency - fitted.short_run_loss * 64 / config_.tile.k -
+                              (tuning_.clusters > resident_ ? 0 : fitted.static_deal_loss);
+    return traffic / (efficiency * memory_rate());
+  }
+
+  double launch() const {
+    if (is_warp()) return fitted.launch + fitted.warp_launch;
+    return fitted.launch + (config_.cluster.m * config_.cluster.n > 1 ? fitted.cluster_launch : 0) +
+           (config_.cluster.count() > 2 ? fitted.large_cluster_launch : 0) -
+           (config_.resident_blocks > 1 ? fitted.resident_gain : 0);
+  }
+
+  /// Of the chunks that one block finishes.
+  double owned_share() const {
+    const int chunks = config_.groups.count() * config_.bands() * chunks_per_band(config_);
+    return static_cast<double>(ceil_div(chunks, config_.cluster.k)) / chunks;
+  }
+
+  double arithmetic() const {
+    double cycles = 0;
+    for (const Step& step : config_.epilogue->steps)
+      cycles += fitted.instruction * instructions_of(step.function);
+    for (const InputConfig& input : config_.epilogue->inputs) {
+      const bool is_staged = config_.stages_inputs && input.matrix.transfer == Transfer::tma;
+      if (input.varies_by_column && !is_staged)
+        cycles += fitted.loaded_input * (input.varies_by_row ? (input.in_pairs ? 1 : 2) : 0.1);
+    }
+    return cycles * config_.tile.m * config_.tile_width() * owned_share();
+  }
+
+  double writing() const {
+    const EpilogueConfig& epilogue = *config_.epilogue;
+    const double elements = rows_ * width_ * epilogue.outputs.size();
+    const double by_threads = Writer::is_asynchronous(epilogue)
+                                  ? 0
+                                  : fitted.thread_write * config_.tile.m * config_.tile_width() /
+                                        std::min(config_.groups.count(), 4) * 2;
+    return (elements * epilogue.widest_output_bytes() / fitted.write_rate + by_threads +
+            fitted.chunk_overhead * config_.bands() * chunks_per_band(config_)) *
+           owned_share();
+  }
+
+  double epilogue() const { return arithmetic() + writing(); }
+
+  double cluster_sum() const {
+    if (config_.cluster.k == 1) return 0;
+    const double received = config_.tile.m * config_.tile.n * 4.0 * owned_share() * (config_.cluster.k - 1);
+    return fitted.split + fitted.split_block * config_.cluster.k + received / fitted.split_rate;
+  }
+
+  const MatmulConfig& config_;
+  const Extent& extent_;
+  const Device& device_;
+  LaunchTuning tuning_;
+  int64_t tiles_;
+  int64_t resident_;
+  double steps_;
+  double blocks_;
+  double rows_;  ///< Of the average tile.
+  double width_;
+  double columns_;
+  double line_bytes_;
+};
+
+}  // namespace
+
+Cost estimate(const MatmulConfig& config, const Extent& extent, std::span<const Repack> repacks,
+              const Device& device) {
+  if (extent.tiles(config) == 0) return {};
+  Cost cost = Model(config, extent, device).cycles();
+  if (!repacks.empty()) cost.passes += fitted.repack;
+  for (const auto part : {&Cost::multiprocessors, &Cost::l2, &Cost::memory, &Cost::overhead, &Cost::passes})
+    cost.*part *= cycle_seconds(device);
   for (const Repack& repack : repacks)
-    seconds += 1e-6 + 2.0 * repack.bytes() / device.memory_bytes_per_second;
-  return seconds;
+    cost.passes += 2.0 * repack.bytes() / (fitted.repack_efficiency * device.memory_bytes_per_second);
+  cost.total = soft_max({cost.multiprocessors, cost.l2, cost.memory}) + cost.overhead + cost.passes;
+  return cost;
+}
+
+double least_seconds(const MatmulConfig& config, const Extent& extent, const Device& device) {
+  const double blocks = static_cast<double>(extent.tiles(config)) * config.cluster.count();
+  const double steps = static_cast<double>(Scheduler::steps(config, extent.k, extent.parts));
+  return std::max(blocks / device.multiprocessors, 1.0) * steps * multiply_cycles(config) *
+         cycle_seconds(device);
 }
 
 }  // namespace warploom::kernels

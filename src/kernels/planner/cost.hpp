@@ -2,34 +2,26 @@
 
 #include <span>
 
-#include "kernels/matmul.hpp"
+#include "kernels/planner/extent.hpp"
 #include "kernels/repack.hpp"
 
-// What a kernel is expected to take, without running it.
+// What a plan is expected to take, without running it.
 namespace warploom::kernels {
 
-/// A job's sizes, with K in that many parts.
-struct Extent {
-  int64_t m;
-  int64_t n;
-  int64_t k;
-  int64_t batch;
-  int64_t parts;
-
-  static Extent of(const Job& job, int64_t parts) {
-    return {job.m(), job.n(), job.k(), job.epilogue.batch / job.parts, parts};
-  }
-  int64_t tiles(const MatmulConfig& config) const {
-    return Scheduler::cluster_tiles(config, m, n) * batch * parts;
-  }
+/// In seconds. The resources work side by side, so the total is near the largest of them plus the overhead.
+struct Cost {
+  double multiprocessors = 0;  ///< The busiest one's instructions, or its shared memory.
+  double l2 = 0;
+  double memory = 0;
+  double overhead = 0;  ///< Launching, filling the pipeline, and what follows the last step.
+  double passes = 0;    ///< Repacks and folds.
+  double total = 0;
 };
 
-/// How many clusters of this kernel the device runs at once.
-int64_t resident_clusters(const MatmulConfig& config, const Device& device);
+Cost estimate(const MatmulConfig& config, const Extent& extent, std::span<const Repack> repacks,
+              const Device& device);
 
-LaunchTuning choose_tuning(const MatmulConfig& config, const Extent& extent, const Device& device);
-
-double plan_seconds(const MatmulConfig& config, const Extent& extent, std::span<const Repack> repacks,
-                    const Device& device);
+/// No plan with that tile is expected to be faster.
+double least_seconds(const MatmulConfig& config, const Extent& extent, const Device& device);
 
 }  // namespace warploom::kernels
