@@ -72,8 +72,11 @@ bool lower_arithmetic(Emitter& out, Id id) {
     case OpKind::less_equal: binary({"setp.le", type}); break;
     case OpKind::select: {
       const ptx::Operand condition = out.in_register(op.operands[2]);
-      out.emit({"selp", ptx_bits(scalar)},
-               {out.define(id), out[op.operands[0]], out[op.operands[1]], condition});
+      const auto choice = [&](Id value) {
+        return op.type.is_pointer() ? out.in_register(value) : out[value];
+      };
+      out.emit({"selp", ptx_bits(storage_of(op.type))},
+               {out.define(id), choice(op.operands[0]), choice(op.operands[1]), condition});
       break;
     }
     case OpKind::convert: lower_conversion(out, id, op.operands[0]); break;

@@ -10,6 +10,8 @@ std::span<const Pass> pipeline() {
       {"fold", fold_constants},
       {"common-subexpressions", eliminate_common_subexpressions},
       {"dead-code", eliminate_dead_code},
+      {"loop-invariants", hoist_loop_invariants},
+      {"common-subexpressions", eliminate_common_subexpressions},
   };
   return passes;
 }

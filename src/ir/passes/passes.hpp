@@ -21,6 +21,11 @@ void fold_constants(Kernel& kernel);
 /// and replaces loads of it by the value last stored where that is known.
 void promote_arrays(Kernel& kernel);
 
+/// Moves out of each innermost loop what has no effects, does not change from trip to trip, and is the same
+/// for the whole block. Such values live in the uniform registers, so holding them costs the accumulators no
+/// room.
+void hoist_loop_invariants(Kernel& kernel);
+
 /// Replaces an op without effects by an equal one that dominates it. Generators can so recompute an address
 /// wherever that reads best.
 void eliminate_common_subexpressions(Kernel& kernel);

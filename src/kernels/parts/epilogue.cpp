@@ -53,7 +53,7 @@ int Epilogue::registers(const MatmulConfig& config) {
     count +=
         is_staged ? loaded / 2 : 2 + (input.in_pairs ? loaded * bits(input.matrix.element) / 32 : loaded) * 2;
   }
-  return count + 8 + (static_cast<int>(epilogue.outputs.size()) - 1) * elements;
+  return count + 16 + (static_cast<int>(epilogue.outputs.size()) - 1) * elements;
 }
 
 Epilogue::Epilogue(const Parameters& parameters, const MatmulConfig& config, const Scheduler& scheduler,

@@ -32,41 +32,90 @@ ir::Tile source_tile(const MatmulConfig& config, Side side) {
 }
 
 /// Each of the blocks that need a tile loads one share of it for them all.
+///
+/// TMA takes five times as long to fill a row with zeros as to load one. So a box that would start past the
+/// last row is left out, and the one that holds the last row comes through a second map, whose box ends
+/// there.
 class TmaLoader final : public Loader {
  public:
+  static void add_arguments(NamedArguments& arguments, const MatmulConfig& config, Source source,
+                            const BufferMatrix& matrix, CacheUse cache) {
+    const std::string name = name_of(source);
+    ir::Tile tile = source_tile(config, source.side);
+    const int shares = sharers(config, source.side);
+    MappedMatrix::add_arguments(arguments, name + "_map", matrix, tile, shares, cache.promotion_bytes);
+    arguments.add_count(name + "_rows", matrix.rows);
+    arguments.add_count(name + "_streams",
+                        (source.side == Side::a ? cache.streams_a : cache.streams_b) ? 1 : 0);
+    if (tile.column_major) return;
+    tile.rows = static_cast<int>((matrix.rows - 1) % (tile.rows / shares) + 1);
+    MappedMatrix::add_arguments(arguments, name + "_edge", matrix, tile, 1, cache.promotion_bytes);
+  }
+
   TmaLoader(const Parameters& parameters, const MatmulConfig& config, Source source)
-      : matrix_(parameters, name_of(source) + "_map", source_tile(config, source.side),
-                sharers(config, source.side)),
-        streams_(parameters[name_of(source) + "_streams"] != 0) {
+      : parameters_(parameters),
+        name_(name_of(source)),
+        tile_(source_tile(config, source.side)),
+        shares_(sharers(config, source.side)),
+        matrix_(parameters, name_ + "_map", tile_, shares_) {
     ir::Builder& b = parameters.builder();
     const ClusterPlace place(b, config.cluster);
     const int rank_step = source.side == Side::a ? config.cluster.m : 1;
     int pattern = 0;
-    for (int sharer = 0; sharer < sharers(config, source.side); ++sharer) pattern |= 1 << sharer * rank_step;
+    for (int sharer = 0; sharer < shares_; ++sharer) pattern |= 1 << sharer * rank_step;
     share_ = source.side == Side::a ? place.n : place.m;
     blocks_ = pattern == 1 ? b.u32(0)
                            : b.u32(pattern) << (b.special(ir::Special::cluster_rank) - share_ * rank_step);
   }
 
-  void prepare() const override { tma_prefetch_map(matrix_.map()); }
+  void prepare() const override {
+    tma_prefetch_map(matrix_.map());
+    if (!tile_.column_major) tma_prefetch_map(parameters_[name_ + "_edge"]);
+  }
 
   void prefetch(Place origin) const override {
-    matrix_.for_each_box(origin, share_,
-                         [&](Value position, Value) { tma_prefetch(matrix_.map(), position); });
+    for_each_box(origin, [&](Value map, Value position, Value) { tma_prefetch(map, position); });
+  }
+
+  Value bytes(Place origin) const override {
+    const Value rows = parameters_[name_ + "_rows"];
+    const int unit = tile_.column_major ? tile_.panel_width() : 1;
+    return (min(rows - min(rows, origin.position.row), tile_.rows) + (unit - 1)) / unit *
+           (tile_.bytes() / tile_.rows * unit);
   }
 
   void load(Value tile, Place origin, Value barrier) const override {
     ir::Builder& b = tile.builder();
-    const Value policy =
-        select(streams_, cache_policy(b, ir::Eviction::first), cache_policy(b, ir::Eviction::normal));
-    matrix_.for_each_box(origin, share_, [&](Value position, Value bytes) {
-      tma_load(matrix_.map(), position, tile + bytes, barrier, blocks_, policy);
+    const Value policy = select(parameters_[name_ + "_streams"] != 0, cache_policy(b, ir::Eviction::first),
+                                cache_policy(b, ir::Eviction::normal));
+    for_each_box(origin, [&](Value map, Value position, Value bytes) {
+      tma_load(map, position, tile + bytes, barrier, blocks_, policy);
     });
   }
 
  private:
+  void for_each_box(Place origin,
+                    const std::function<void(Value map, Value position, Value bytes)>& copy) const {
+    ir::Builder& b = parameters_.builder();
+    const Value rows = parameters_[name_ + "_rows"];
+    if (tile_.column_major) {
+      return matrix_.for_each_box(origin, share_, [&](Value position, Value bytes) {
+        b.when(position[0] < rows, [&] { copy(matrix_.map(), position, bytes); });
+      });
+    }
+    const Value first = origin.position.row + share_ * (tile_.rows / shares_);
+    const Value map =
+        select(first + tile_.rows / shares_ <= rows, matrix_.map(), parameters_[name_ + "_edge"]);
+    b.when(first < rows, [&] {
+      matrix_.for_each_box(origin, share_, [&](Value position, Value bytes) { copy(map, position, bytes); });
+    });
+  }
+
+  const Parameters& parameters_;
+  std::string name_;
+  ir::Tile tile_;
+  int shares_;
   MappedMatrix matrix_;
-  Value streams_;
   Value share_;
   Value blocks_;
 };
@@ -80,7 +129,7 @@ class ThreadLoader final : public Loader {
         threads_(config.multiplying_threads()) {}
 
   void load(Value tile, Place origin, Value /*barrier*/) const override {
-    const int run = is_async_ ? 16 / bytes(tile.tile().element) : 1;
+    const int run = is_async_ ? 16 / warploom::bytes(tile.tile().element) : 1;
     const Layout layout = coalesced_layout(tile.tile(), threads_, run);
     const Position own = locate(layout, tile.builder().special(ir::Special::thread));
     std::vector<Value> elements;
@@ -104,7 +153,7 @@ class ThreadLoader final : public Loader {
     const Value valid = min(tile.column_major ? left.row : left.column, run).as(ir::Scalar::u32);
     // A copy of nothing gets an address in the matrix all the same.
     place.position = {select(inside, place.position.row, 0), select(inside, place.position.column, 0)};
-    copy_async(target, matrix_.address(place), select(inside, valid * bytes(tile.element), 0), 16);
+    copy_async(target, matrix_.address(place), select(inside, valid * warploom::bytes(tile.element), 0), 16);
   }
 
   StridedMatrix matrix_;
@@ -134,10 +183,7 @@ ir::Tile operand_tile(const MatmulConfig& config, Side side) {
 void Loader::add_arguments(NamedArguments& arguments, const MatmulConfig& config, Source source,
                            const BufferMatrix& matrix, CacheUse cache) {
   if (matrix_of(config, source.side).transfer == Transfer::tma) {
-    MappedMatrix::add_arguments(arguments, name_of(source) + "_map", matrix, source_tile(config, source.side),
-                                sharers(config, source.side), cache.promotion_bytes);
-    arguments.add_count(name_of(source) + "_streams",
-                        (source.side == Side::a ? cache.streams_a : cache.streams_b) ? 1 : 0);
+    TmaLoader::add_arguments(arguments, config, source, matrix, cache);
   } else {
     StridedMatrix::add_arguments(arguments, name_of(source), matrix);
   }

@@ -27,7 +27,8 @@ struct CacheUse {
   bool streams_b = false;
 };
 
-/// Brings one source's tiles into shared memory, with zeros for what lies outside the matrix.
+/// Brings one source's tiles into shared memory, with zeros past the end of K. Rows past the matrix's last
+/// may be left as they were, since they only reach results that are never written.
 class Loader {
  public:
   static void add_arguments(NamedArguments& arguments, const MatmulConfig& config, Source source,
@@ -39,6 +40,9 @@ class Loader {
   /// Warms what the first load will need. These two touch no data, so they may come before `grid_wait`.
   virtual void prepare() const {}
   virtual void prefetch(Place /*origin*/) const {}
+
+  /// What a TMA load of the tile at `origin` counts on its barrier.
+  virtual ir::Value bytes(Place origin) const { return origin.batch.builder().u32(0); }
 
   /// Starts to load the tile at `origin`. A TMA loader is called by one thread, and completes on `barrier`.
   /// Any other is called by the whole block, and completes with its next group of copies.

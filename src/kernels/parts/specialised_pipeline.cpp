@@ -109,7 +109,7 @@ class SpecialisedPipeline {
 
     const StagedInputs inputs(parameters_, config_);
     const Cursor cursor(b_, config_.stages, 1);
-    const auto fill = [&](int bytes, const ir::Builder::LoopBody& load) {
+    const auto fill = [&](ir::Input bytes, const ir::Builder::LoopBody& load) {
       const Value stage = cursor.stage();
       mbarrier_wait(empty(stage), cursor.parity());
       mbarrier_expect(full(stage), bytes);
@@ -119,10 +119,11 @@ class SpecialisedPipeline {
     scheduler_.for_each_tile([&](Value tile) {
       const Work work = scheduler_.work(tile);
 
+      const Value step_bytes = stages_.bytes(work);
       const Value release_step =
           select(scheduler_.is_last(tile), parameters_["release_step"], scheduler_.steps());
       b_.loop(0, scheduler_.steps(), 1, [&](Value step) {
-        fill(config_.stage_bytes(), [&](Value stage) { stages_.load(stage, work, step, full(stage)); });
+        fill(step_bytes, [&](Value stage) { stages_.load(stage, work, step, full(stage)); });
         inputs.prefetch(work.output, scheduler_.steps() - 1 - step);
         b_.when(step == release_step, [&] { grid_release(b_); });
       });

@@ -36,6 +36,14 @@ void Stages::prefetch(Side side, const Work& work, Value step) const {
   }
 }
 
+Value Stages::bytes(const Work& work) const {
+  const Value zero = memory_.builder().u32(0);
+  Value total = zero;
+  for (const auto& [source, loader] : loaders_)
+    total = total + loader->bytes(origin(source.side, work, zero));
+  return total;
+}
+
 void Stages::load(Value stage, const Work& work, Value step, Value barrier) const {
   const int width = config_.tile_width();
   for (const auto& [source, loader] : loaders_) {

@@ -20,6 +20,7 @@ class Stages {
   // As the loaders' functions, for one step of a block's work.
   void prepare() const;
   void prefetch(Source::Side side, const Work& work, ir::Value step) const;
+  ir::Value bytes(const Work& work) const;
   void load(ir::Value stage, const Work& work, ir::Value step, ir::Value barrier = {}) const;
 
  private:

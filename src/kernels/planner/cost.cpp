@@ -15,48 +15,56 @@ namespace {
 /// Fitted to bench/sweep's timings on an H100. Times are in a multiprocessor's cycles, and rates in bytes a
 /// cycle.
 struct Constants {
-  double idle_clock = 1.0;  ///< The cycle's length, with no tensor core busy ...
-  double busy_clock = 0.2;  ///< ... and what all of them add, since they draw the voltage down.
-  double shared_rate = 150;
-  double step_floor = 80;  ///< The least that a warpgroup takes for a step, beside its instructions.
-  double step_overhead = 10;
-  double intake_rate = 70;  ///< From L2 into one multiprocessor.
-  double l2_latency = 900;
-  double memory_latency = 500;   ///< On top of that, for the share of the loads that misses.
-  double copy_issue = 30;        ///< For each box of TMA.
-  double l2_rate = 40;           ///< For each multiprocessor of the device.
-  double coalesced_share = 0.6;  ///< Of the loads that are not multicast, what reaches L2.
-  double memory_efficiency = 0.94;
-  double short_run_loss = 0.04;  ///< Of that, for runs of 128 bytes.
-  double static_deal_loss = 0.03;
+  double idle_clock = 1.0;    ///< The cycle's length, with no tensor core busy ...
+  double busy_clock = 0.173;  ///< ... and what all of them add, since they draw the voltage down.
+  double shared_rate = 136;
+  double step_floor = 87;  ///< The least that a warpgroup takes for a step, beside its instructions.
+  double step_overhead = 18.8;
+  double intake_rate = 91.5;  ///< From L2 into one multiprocessor.
+  double l2_latency = 1400;
+  double memory_latency = 394;     ///< On top of that, for the share of the loads that misses.
+  double copy_issue = 19.7;        ///< For each box of TMA.
+  double split_line = 0.3;         ///< What a line that straddles two cache lines costs more ...
+  double split_sector = 0.5;       ///< ... and one that straddles sectors too.
+  double filled_line = 5;          ///< For each line that TMA has to fill with zeros.
+  double l2_rate = 38;             ///< For each multiprocessor of the device.
+  double coalesced_share = 0.707;  ///< Of the loads that are not multicast, what reaches L2.
+  double written_weight = 2;       ///< Of a byte written to L2, beside one read.
+  double memory_efficiency = 0.93;
+  double short_run_loss = 0.0298;  ///< Of that, for runs of 128 bytes.
+  double static_deal_loss = 0.02;
   double reread_share = 0.7;
-  double write_share = 0.7;
-  double launch = 2800;
-  double cluster_launch = 200;
-  double large_cluster_launch = 200;
-  double resident_gain = 600;
-  double crowding = 0.3;  ///< Two blocks of one grid can meet on a multiprocessor while another idles.
-  double block_turnover = 1500;
-  double fill_share = 1;  ///< Of a stage's intake, before the first step.
-  double write_rate = 40;
+  double write_share = 1;
+  double launch = 2160;
+  double cluster_launch = 100;
+  double large_cluster_launch = 100;
+  double resident_gain = 392;
+  double crowding = 0.124;  ///< Two blocks of one grid can meet on a multiprocessor while another idles.
+  double cluster_crowding = 0.2;
+  double block_turnover = 3000;
+  double fill_share = 2;  ///< Of a stage's intake, before the first step.
+  double write_rate = 36.9;
   double chunk_overhead = 60;
-  double thread_write = 0.15;   ///< For each element that threads write.
-  double covered_share = 0.15;  ///< Of an epilogue, what a deferral leaves ...
-  double team_share = 0.1;      ///< ... and what a second team does.
-  double tile_overhead = 150;
-  double instruction = 0.009;  ///< For each of an epilogue's instructions on one element.
-  double loaded_input = 0.15;  ///< For each element of a matrix input that threads load.
-  double split = 700;
-  double split_rate = 25;
-  double split_block = 50;
-  double fold = 4000;
+  double written_line = 1;    ///< For each line of a chunk.
+  double partial_write = 40;  ///< Bytes of traffic for each line that ends inside a sector.
+  double line_traffic = 20;
+  double thread_write = 0.15;  ///< For each element that threads write.
+  double covered_share = 0.3;  ///< Of an epilogue, what a deferral leaves ...
+  double team_share = 0.0651;  ///< ... and what a second team does.
+  double tile_overhead = 80;
+  double instruction = 0.009;   ///< For each of an epilogue's instructions on one element.
+  double loaded_input = 0.348;  ///< For each element of a matrix input that threads load.
+  double split = 478;
+  double split_rate = 14;
+  double split_block = 31.5;
+  double fold = 3500;
   double fold_rate = 1500;
-  double repack = 2500;
+  double repack = 1740;
   double repack_efficiency = 0.85;
-  double warp_slowdown = 2.0;  ///< Of mma.sync beside wgmma.
+  double warp_slowdown = 2.87;  ///< Of mma.sync beside wgmma.
   double warp_step = 200;
   double warp_element_load = 0.3;
-  double warp_launch = 2500;
+  double warp_launch = 962;
 };
 
 constexpr Constants fitted;
@@ -130,9 +138,11 @@ class Model {
     const auto waves = static_cast<double>(ceil_div(tiles_, resident_));
     // The blocks that share a multiprocessor take turns at its units, but wait for their loads side by side.
     const double blocks = static_cast<double>(resident_) * config_.cluster.count();
-    const double sharing = config_.resident_blocks == 1
-                               ? 1
-                               : std::min(2.0, std::ceil(blocks / device_.multiprocessors) + fitted.crowding);
+    const double sharing =
+        config_.resident_blocks == 1
+            ? 1
+            : std::min(2.0, std::ceil(blocks / device_.multiprocessors) + fitted.crowding +
+                                (config_.cluster.count() > 1 ? fitted.cluster_crowding : 0));
     const double busy =
         blocks_ / (waves * device_.multiprocessors) * rows_ * columns_ / (config_.tile.m * config_.tile.n);
     const double multiply =
@@ -143,10 +153,11 @@ class Model {
         soft_max({sharing * multiply, sharing * shared_memory(), sharing * intake(), latency()}) +
         fitted.step_overhead;
     const double tile = steps_ * step + fitted.tile_overhead;
-    const double between = config_.cover == Cover::none ? epilogue() + cluster_sum()
-                           : config_.cover == Cover::deferral
-                               ? arithmetic() + std::max(fitted.covered_share * writing(), writing() - tile)
-                               : std::max(fitted.team_share * epilogue(), epilogue() - tile);
+    const double between =
+        config_.cover == Cover::none ? epilogue() + cluster_sum()
+        : config_.cover == Cover::deferral
+            ? arithmetic() + std::max(fitted.covered_share * writing(), writing() - steps_ * multiply)
+            : std::max(fitted.team_share * epilogue(), epilogue() - tile);
     if (tuning_.clusters == resident_) return waves * tile + (waves - 1) * between;
     // The hardware deals these tiles as blocks end, so the last wave is only half as bad as a whole one.
     const double rounds = (waves + static_cast<double>(tiles_) / resident_) / 2;
@@ -172,7 +183,33 @@ class Model {
   double intake() const {
     const int boxes = operand_boxes(config_.a, config_.tile.m) +
                       config_.epilogue->halves * operand_boxes(config_.b, config_.tile_width());
-    return (rows_ + columns_) * line_bytes_ / fitted.intake_rate + boxes * fitted.copy_issue;
+    const double rows = std::min<double>(extent_.m, config_.tile.m);
+    const double columns = std::min<double>(extent_.n, config_.tile_width()) * config_.epilogue->halves;
+    const auto filled = [&](const MatrixConfig& matrix, int64_t extent, int lines) {
+      return matrix.column_major ? (-extent & (std::min(lines & -lines, 64) - 1)) * config_.tile.k / 64.0 : 0;
+    };
+    return (rows * straddling(extent_.a_pitch) + columns * straddling(extent_.b_pitch)) * line_bytes_ /
+               fitted.intake_rate +
+           boxes * fitted.copy_issue +
+           fitted.filled_line * (filled(config_.a, extent_.m, config_.tile.m) +
+                                 filled(config_.b, extent_.n, config_.tile_width()));
+  }
+
+  static double straddling(int pitch) {
+    return 1 + (pitch < 128 ? fitted.split_line : 0) + (pitch < 32 ? fitted.split_sector : 0);
+  }
+
+  /// The runs of contiguous output in a tile.
+  double written_lines() const {
+    const bool column_major = config_.epilogue->outputs[0].matrix.column_major;
+    const double lines = column_major ? width_ * std::ceil(rows_ / config_.band_rows())
+                                      : rows_ * chunks_per_band(config_) * config_.groups.n;
+    return lines * config_.epilogue->outputs.size();
+  }
+
+  double written_traffic() const {
+    return output_bytes() + blocks_ / config_.cluster.k * written_lines() *
+                                (fitted.line_traffic + (extent_.d_pitch < 32 ? fitted.partial_write : 0));
   }
 
   int operand_boxes(const MatrixConfig& matrix, int lines) const {
@@ -190,9 +227,10 @@ class Model {
     const auto share = [](int sharers, bool others_read_it) {
       return sharers > 1 ? 1.0 / sharers : others_read_it ? fitted.coalesced_share : 1;
     };
-    const double lines = rows_ * share(config_.cluster.n, extent_.n > config_.tile_width()) +
-                         columns_ * share(config_.cluster.m, extent_.m > config_.tile.m);
-    return blocks_ * steps_ * lines * line_bytes_ + output_bytes();
+    const double lines =
+        rows_ * straddling(extent_.a_pitch) * share(config_.cluster.n, extent_.n > config_.tile_width()) +
+        columns_ * straddling(extent_.b_pitch) * share(config_.cluster.m, extent_.m > config_.tile.m);
+    return blocks_ * steps_ * lines * line_bytes_ + fitted.written_weight * written_traffic();
   }
 
   double operand_bytes() const {
@@ -256,6 +294,7 @@ class Model {
                                   : fitted.thread_write * config_.tile.m * config_.tile_width() /
                                         std::min(config_.groups.count(), 4) * 2;
     return (elements * epilogue.widest_output_bytes() / fitted.write_rate + by_threads +
+            fitted.written_line * written_lines() +
             fitted.chunk_overhead * config_.bands() * chunks_per_band(config_)) *
            owned_share();
   }
