@@ -51,7 +51,7 @@ class Barriers {
       const ValueId guard = body_.value_of(pc, Touch::guard);
       if (guard == none || !code_.form(pc).aligned()) continue;
       if (variations[guard].between_lanes() || (variations[guard].between_warps && waits_for_block(pc))) {
-        report(pc, pc, Severity::warning, "its guard", variations[guard]);
+        report_divergence(pc, pc, variations[guard]);
       }
     }
     for (BlockId block = flow_.size(); block-- > 0;) {
@@ -80,13 +80,12 @@ class Barriers {
     const BlockId next_trip = flow_.size();
     Region region;
     std::map<BlockId, uint32_t> pending;
-    uint32_t leaving = 0;
     const auto follow = [&](BlockId from, BlockId to, uint32_t paths) {
       if (flow_.blocks[to].quits) return;
       if (loop != none && to == flow_.loops[loop].header) {
         pending[next_trip] |= paths;
       } else if (!flow_.contains(loop, to)) {
-        leaving |= paths;
+        region.leaves_loop = true;
       } else if (to > from) {
         pending[to] |= paths;
       }
@@ -101,7 +100,7 @@ class Barriers {
       pending.erase(pending.begin());
       const bool is_joint = !std::has_single_bit(paths);
       region.rejoins = region.rejoins || is_joint;
-      if (is_joint && pending.empty() && leaving == 0 && region.paths_with_barrier == 0)
+      if (is_joint && pending.empty() && !region.leaves_loop && region.paths_with_barrier == 0)
         shortcuts_[branch] = block;
       if (block == next_trip || (pending.empty() && (is_joint || region.barrier != none))) break;
       const Region& own = in_block_[block];
@@ -114,7 +113,6 @@ class Barriers {
         for (const BlockId next : flow_.successors[block]) follow(block, next, paths);
       }
     }
-    region.leaves_loop = leaving != 0;
     return region;
   }
 
@@ -132,37 +130,38 @@ class Barriers {
     const Pc branch = flow_.blocks[block].end - 1;
     const LoopId loop = flow_.blocks[block].loop;
     const auto kind = variation.between_lanes() ? &Region::barrier : &Region::block_barrier;
-    const bool has_barrier_on_each_path = !std::has_single_bit(region.paths_with_barrier);
+    const bool several_paths_have_barriers = std::popcount(region.paths_with_barrier) > 1;
     if (!variation.between_lanes()) {
       // Warps may take different roles, as long as each role has its barriers or ends.
-      if (region.*kind == none || !region.rejoins || has_barrier_on_each_path) return;
-      return report(region.*kind, branch, Severity::warning, "the branch", variation);
+      if (region.*kind == none || !region.rejoins || several_paths_have_barriers) return;
+      return report_divergence(region.*kind, branch, variation);
     }
-    const Pc barrier =
-        region.*kind == none && loop != none && !region.rejoins ? barrier_in(loop, kind) : region.*kind;
+    const bool changes_trip_count = region.*kind == none && loop != none && !region.rejoins;
+    const Pc barrier = changes_trip_count ? barrier_in(loop, kind) : region.*kind;
     if (barrier == none) return;
     // Hardware does not wait for threads that have exited, and much working code ends its surplus threads
     // that way.
-    const bool is_bounds_check = !region.rejoins && !region.leaves_loop && variation.on_input &&
-                                 (region.paths_with_barrier == 0 || !has_barrier_on_each_path);
-    report(barrier, branch, is_bounds_check ? Severity::note : Severity::warning, "the branch", variation);
+    const bool others_exit = !region.rejoins && !region.leaves_loop && !several_paths_have_barriers;
+    if (!others_exit || !(variation.on_input || flow_.blocks[block].returns))
+      return report_divergence(barrier, branch, variation);
+    body_.report_once(
+        barrier, Severity::note, "barrier-after-exit",
+        fmt::format(
+            "some lanes of a warp may have exited before this aligned barrier, by the branch at line {}",
+            code_.line(branch)),
+        {{"branch_line", code_.line(branch)}});
   }
 
-  void report(Pc barrier, Pc cause, Severity severity, std::string_view what, Variation variation) {
-    const std::string where =
-        cause == barrier ? std::string(what) : fmt::format("{} at line {}", what, code_.line(cause));
-    std::string message =
-        severity == Severity::note
-            ? fmt::format("some lanes of a warp may have exited before this aligned barrier, by {}", where)
-        : variation.between_lanes()
-            ? fmt::format(
-                  "all lanes of a warp must execute this aligned barrier together, but {} depends on the "
-                  "thread",
-                  where)
-            : fmt::format("this barrier waits for the whole block, but {} lets some warps skip it", where);
-    body_.report_once(barrier, severity,
-                      severity == Severity::note ? "barrier-after-exit" : "divergent-barrier",
-                      std::move(message), {{"branch_line", code_.line(cause)}});
+  /// `cause` is the branch, or the barrier itself if its guard is to blame.
+  void report_divergence(Pc barrier, Pc cause, Variation variation) {
+    const std::string what =
+        cause == barrier ? "its guard" : fmt::format("the branch at line {}", code_.line(cause));
+    const char* const rule = variation.between_lanes()
+                                 ? "all lanes of a warp must execute this aligned barrier together"
+                                 : "this barrier waits for the whole block";
+    const char* const fault = variation.between_lanes() ? "depends on the thread" : "lets some warps skip it";
+    body_.report_once(barrier, Severity::warning, "divergent-barrier",
+                      fmt::format("{}, but {} {}", rule, what, fault), {{"branch_line", code_.line(cause)}});
   }
 
   Body& body_;

@@ -155,8 +155,8 @@ Operand parse_conditional(Reader& reader) {
   const Operand chosen = parse_conditional(reader);
   reader.expect(':', "in the conditional expression");
   const Operand other = parse_conditional(reader);
-  if (condition.kind != Kind::integer || chosen.kind != other.kind) {
-    refuse(symbol, "takes an integer, then two constants of one type");
+  if (condition.kind != Kind::integer || chosen.kind != Kind::integer || other.kind != Kind::integer) {
+    refuse(symbol, "takes integers only");
   }
   Operand result = condition.value != 0 ? chosen : other;
   result.is_unsigned = chosen.is_unsigned || other.is_unsigned;

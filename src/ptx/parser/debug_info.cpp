@@ -31,7 +31,7 @@ Operand parse_datum(Reader& reader, Type type) {
   const bool is_negative = reader.accept('-');
   const uint64_t magnitude = reader.literal("an integer or a label");
   const uint64_t most = is_negative ? uint64_t{1} << (bits_of(type) - 1) : UINT64_MAX >> (64 - bits_of(type));
-  if (magnitude > most && type != Type::b64) {
+  if (magnitude > most && bits_of(type) < 32) {
     Reader::fail_at(
         start, "invalid-constant",
         fmt::format("{}{} does not fit in '.{}'", is_negative ? "-" : "", magnitude, name_of(type)));

@@ -154,7 +154,7 @@ Function parse_function_head(Reader& reader, Linkage linkage) {
 Signature parse_prototype(Reader& reader) {
   Signature signature;
   signature.results = parse_parameters(reader);
-  if (!reader.accept('_')) reader.name("'_' in place of a function's name");
+  if (!reader.accept('_')) reader.expected("'_' in place of a function's name");
   signature.parameters = parse_parameters(reader);
   while (parse_tuning(reader, signature)) {
   }
@@ -164,6 +164,8 @@ Signature parse_prototype(Reader& reader) {
 bool parse_tuning(Reader& reader, Signature& signature) {
   const std::optional<Tuning> kind = tuning_named(reader.directive());
   if (!kind) return false;
+  if (kind == Tuning::noreturn && signature.find(*kind) != nullptr)
+    Reader::fail_at(reader.position(), "syntax-error", "'.noreturn' is given twice");
   TuningDirective directive{.kind = *kind, .position = reader.position()};
   reader.advance();
   while (directive.values.size() < most_values(*kind) && (directive.values.empty() || reader.accept(','))) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <cmath>
 
 namespace warploom::ptx {
 namespace {
@@ -59,7 +60,8 @@ Kind read_decimal_real(std::string_view text, uint64_t& bits) {
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), value);
   bits = std::bit_cast<uint64_t>(value);
   if (end != text.end()) return Kind::malformed_number;
-  return failure == std::errc() ? Kind::f64 : Kind::number_out_of_range;
+  return failure == std::errc() && std::fpclassify(value) != FP_SUBNORMAL ? Kind::f64
+                                                                          : Kind::number_out_of_range;
 }
 
 Kind read_number(std::string_view text, Token& token) {
@@ -78,6 +80,13 @@ Kind read_number(std::string_view text, Token& token) {
   token.is_unsigned = text.ends_with('U') || token.bits > INT64_MAX;
   if (kind == Kind::integer || text.find_first_of(".eE") == std::string_view::npos) return kind;
   return read_decimal_real(text, token.bits);
+}
+
+/// What the C preprocessor leaves: `#line 3 "a"` and `# 3 "a" 1`.
+bool is_line_marker(std::string_view line) {
+  const size_t number = line.find_first_not_of(" \t", line.starts_with("#line") ? 5 : 1);
+  const size_t last = line.find_last_not_of(" \t\r0123456789");
+  return number < last && is_digit(line[number]) && line[last] == '"';
 }
 
 }  // namespace
@@ -107,11 +116,9 @@ void Lexer::move_over_lines(const char* place) {
   }
 }
 
-/// Also skips the C preprocessor's line markers, `#line 3 "a"` and `# 3 "a"`.
 bool Lexer::skip_comment() {
   const std::string_view rest(cursor_, end_);
-  if (rest.starts_with("//") || rest.starts_with("#line") ||
-      (rest.starts_with("# ") && is_digit(character_at(cursor_ + 2)))) {
+  if (rest.starts_with("//") || (rest[0] == '#' && is_line_marker({cursor_, end_of_line(cursor_)}))) {
     cursor_ = end_of_line(cursor_);
     return true;
   }

@@ -62,8 +62,8 @@ Operand parse_place(Reader& reader) {
 }
 
 WordId parse_suffix(Reader& reader) {
-  // A dotted word on the next line is a directive after a forgotten semicolon.
-  if (!reader.at(Token::Kind::dotted) || reader.starts_line()) return 0;
+  // A longer dotted word on the next line is a directive after a forgotten semicolon.
+  if (!reader.at(Token::Kind::dotted) || (reader.starts_line() && reader.directive().size() > 1)) return 0;
   const WordId suffix = reader.module.word(reader.directive());
   reader.advance();
   return suffix;

@@ -134,11 +134,15 @@ class Parser : Reader {
     }
     advance();
     const std::string_view text = token().text;
+    const size_t dot = std::min(text.find('.'), text.size());
+    const auto read = [](std::string_view digits, int& number) {
+      const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), number);
+      return failure == std::errc() && end == digits.end();
+    };
     Version version;
-    const char* const dot = std::from_chars(text.begin(), text.end(), version.major).ptr;
-    if (!at(Kind::f64) || *dot != '.' ||
-        std::from_chars(dot + 1, text.end(), version.minor).ptr != text.end()) {
-      expected("a version, such as 8.0");
+    if (!at(Kind::f64) || starts_line() || dot == text.size() || !read(text.substr(0, dot), version.major) ||
+        !read(text.substr(dot + 1), version.minor)) {
+      expected("a version on the same line, such as 8.0");
     }
     module.version = version;
     module.version_position = position();
