@@ -24,7 +24,7 @@ bool may_mask_operand(Operation operation) {
 
 /// Which fragment an operand is: "a", "b", "c" or "d"; else nothing.
 std::string_view fragment_role(const Code& code, Pc pc, int place) {
-  if (place == Touch::guard || !(code.is_mma(pc) || code.operation(pc) == Operation::wmma_store)) return {};
+  if (place == Touch::guard || (!code.is_mma(pc) && code.operation(pc) != Operation::wmma_store)) return {};
   const std::string_view role = code.form(pc).roles[place].name;
   return role.size() == 1 && role != "p" ? role : std::string_view();
 }

@@ -30,7 +30,7 @@ Code::Code(const ptx::ResolvedFunction& resolved) : resolved(resolved), operatio
     const bool discards = known != nullptr && discards_accumulator(*known, instruction(pc));
     for (const ptx::Reference& reference : resolved.references(pc)) {
       if (!reference.symbol.is_register()) continue;
-      const bool is_read = ptx::reads(reference.access) && !(discards && reference.place == 0);
+      const bool is_read = ptx::reads(reference.access) && (!discards || reference.place != 0);
       const bool is_written =
           ptx::writes(reference.access) || (known == nullptr && reference.place != Touch::guard);
       for (uint32_t part = 0; part < reference.symbol.width; ++part) {

@@ -205,7 +205,7 @@ void Lexer::advance() {
 void Lexer::take_modifiers() {
   while (character_at(cursor_) == '.' && is_word(character_at(cursor_ + 1)))
     cursor_ = end_of_modifier(cursor_);
-  token_.text = {token_.text.data(), cursor_};
+  token_.text = {token_.text.begin(), cursor_};
 }
 
 }  // namespace warploom::ptx

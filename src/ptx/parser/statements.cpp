@@ -248,7 +248,7 @@ class Parser : Reader {
 
   void parse_body(Function& function) {
     function.has_body = true;
-    while (!stopped_ && !(at('}') && function.current_scope == 0)) {
+    while (!stopped_ && (!at('}') || function.current_scope != 0)) {
       if (at(Kind::end) || at_next_item()) {
         lose_statement(expectation(fmt::format("'}}' to close '{}'", module.text(function.name))));
         break;
