@@ -132,7 +132,10 @@ class Accumulators {
     const ValueId sum = first_value(later, accumulator_place(code_, later));
     const bool is_carried = sum != none && !restarts(later) && body_.values[sum].kind == Value::Kind::merge;
     if (is_carried) return sum == first_value(dropped, accumulator_place(code_, dropped));
-    if (overwrites(later, dropped)) return true;
+    // Tiles side by side may start from one constant, but not from one loaded or computed sum.
+    const bool forks_sum = sum == first_value(dropped, accumulator_place(code_, dropped)) &&
+                           body_.producer(sum) != none && !code_.is_move(body_.producer(sum));
+    if (forks_sum || overwrites(later, dropped)) return true;
     // Products that share an operand, or whose operands meet in a third, are tiles side by side.
     const ValueId a = first_value(dropped, 1);
     const ValueId b = first_value(later, 2);

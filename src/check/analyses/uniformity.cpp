@@ -46,6 +46,8 @@ class Uniformity {
     Variation next = variations[id];
     if (value.kind == Value::Kind::result) next = joined(next, of_result(value.at));
     for (const ValueId input : body_.values.inputs(id)) next = joined(next, variations[input]);
+    if (value.kind == Value::Kind::choice && code_.is_move(value.at))
+      next = joined(next, of_operand(value.at, Touch::guard));
     const bool grew = next.lane_bits > variations[id].lane_bits && variations[id].lane_bits != 0;
     if (grew && value.kind == Value::Kind::merge) next.lane_bits = all_bits;
     return std::exchange(variations[id], next) != next;
