@@ -28,6 +28,7 @@ struct Context {
   const ptx::ResolvedModule& resolved;
   const ptx::Module& module;
   std::optional<Arch> target = ptx::target_of(module);  ///< nothing is held against an absent or unknown one
+  ptx::Requirement own_target = target ? ptx::Requirement::only(*target) : ptx::Requirement();
   Verdict verdict;
 
   /// Whether the module may use things that PTX gained after our table was written.
@@ -43,7 +44,7 @@ struct Context {
   void report_duplicate(std::string_view name, Position position, Position first);
 
   bool meets(const ptx::Requirement& needs) const {
-    return (!target || needs.allows(*target)) && (!module.version || *module.version >= needs.version());
+    return needs.shares_a_target_with(own_target) && (!module.version || *module.version >= needs.version());
   }
   /// Reports `feature`, an instruction or the like, unless the module's target and version have it.
   void require(const ptx::Requirement& needs, std::string_view feature, Position position);

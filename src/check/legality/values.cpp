@@ -144,6 +144,14 @@ void check_scalar(Site& site, const Role& role, const Operand& operand) {
   }
 }
 
+/// Nearly every operand is a plain register of the right type, which needs no other rule.
+bool is_simply_right(Site& site, const Role& role, const Operand& operand) {
+  if (!is_plain_name(operand) || role.has(Role::only_sink) || role.has(Role::needs_predicate)) return false;
+  const Symbol symbol = site.symbol(operand);
+  return symbol.is_register() && symbol.width == 1 &&
+         fits(role.type, site.function.registers[symbol.index].type);
+}
+
 void check_pair(Site& site, const Role& role, const Operand& pair) {
   const Operand& first = pair.elements()[0];
   const Operand& second = pair.elements()[1];
@@ -256,6 +264,7 @@ void refuse_count(Site& site, const Role& role, const Operand& operand, int64_t 
 }  // namespace
 
 void check_value(Site& site, const Role& role, const Operand& operand) {
+  if (is_simply_right(site, role, operand)) return;
   if (operand.kind == Kind::pair) return check_pair(site, role, operand);
   if (role.has(Role::needs_predicate)) {
     site.refuse(role, operand, "must have two results, as in 'd|p'");

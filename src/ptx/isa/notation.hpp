@@ -10,9 +10,11 @@ namespace warploom::ptx {
 
 /// Removes and returns what precedes the first `separator`, or all of `text` if it has none.
 constexpr std::string_view take_until(std::string_view& text, std::string_view separator) {
-  const size_t end = text.find(separator);
+  // The pieces are so short that a call to memchr costs more than it saves.
+  size_t end = 0;
+  while (end < text.size() && !(text[end] == separator[0] && text.substr(end).starts_with(separator))) ++end;
   const std::string_view taken = text.substr(0, end);
-  text.remove_prefix(end == std::string_view::npos ? text.size() : end + separator.size());
+  text.remove_prefix(end == text.size() ? end : end + separator.size());
   return taken;
 }
 

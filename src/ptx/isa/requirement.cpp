@@ -100,9 +100,11 @@ Requirement Requirement::of(Arch arch) {
   return requirement;
 }
 
-bool Requirement::allows(Arch target) const {
+Requirement Requirement::only(Arch target) {
   const Target* known = find_target(target);
-  return known != nullptr && (targets_ & bit_of(*known)) != 0;
+  Requirement requirement;
+  requirement.targets_ = known == nullptr ? 0 : bit_of(*known);
+  return requirement;
 }
 
 std::vector<Arch> Requirement::least_targets() const {
@@ -123,12 +125,6 @@ std::string Requirement::describe_targets() const {
     text += (i == 0 ? "" : i + 1 == least.size() ? " or " : ", ") + name(least[i]);
   }
   return text;
-}
-
-Requirement& Requirement::operator&=(const Requirement& other) {
-  targets_ &= other.targets_;
-  version_ = std::max(version_, other.version_);
-  return *this;
 }
 
 }  // namespace warploom::ptx

@@ -40,7 +40,11 @@ class Requirement {
   static Requirement parse(std::string_view text);
   static Requirement of(Arch arch);
 
-  bool allows(Arch target) const;
+  /// That target and no other.
+  static Requirement only(Arch target);
+
+  bool allows(Arch target) const { return shares_a_target_with(only(target)); }
+  bool shares_a_target_with(const Requirement& other) const { return (targets_ & other.targets_) != 0; }
   Version version() const { return version_; }
 
   /// The fewest targets whose successors are all those allowed, oldest first: {sm_80}, or {sm_100f,
@@ -50,7 +54,11 @@ class Requirement {
   std::string describe_targets() const;
 
   /// Asks for both.
-  Requirement& operator&=(const Requirement& other);
+  Requirement& operator&=(const Requirement& other) {
+    targets_ &= other.targets_;
+    if (version_ < other.version_) version_ = other.version_;
+    return *this;
+  }
 
  private:
   uint64_t targets_ = ~uint64_t{0};  ///< a bit for each of known_targets()

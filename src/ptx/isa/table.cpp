@@ -94,7 +94,8 @@ class Index {
 };
 
 const Index& index() {
-  static const Index all;
+  // Never destroyed: freeing it would only slow the exit.
+  static const Index& all = *new Index;
   return all;
 }
 
