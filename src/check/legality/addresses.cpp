@@ -145,7 +145,7 @@ void check_address(Site& site, const Role& role, const Operand& operand) {
   if (operand.kind == Kind::subscript) {
     if (const Operand* array = check_subscript(site, role, operand)) check_base(site, role, *array);
   } else if (operand.kind != Kind::address) {
-    if (!role.has(Role::bare) || operand.has_elements() || operand.kind == Kind::sink)
+    if (!role.has(Role::bare) || operand.has_elements() || operand.kind == Kind::sink || operand.suffix != 0)
       site.refuse(role, operand, "must be an address in brackets");
   } else if (operand.suffix != 0 && !role.has(Role::unified)) {
     site.refuse(role, operand, "cannot be .unified");
@@ -175,8 +175,8 @@ void check_tensor(Site& site, const Role& role, const Operand& operand) {
 void check_image(Site& site, const Role& role, const Operand& operand) {
   const bool is_texture = role.name == "texture";
   if (role.count == 0) {
-    if (operand.kind != Kind::address) {
-      site.refuse(role, operand, "must be in brackets");
+    if (operand.kind != Kind::address || operand.value != 0) {
+      site.refuse(role, operand, "must be a name in brackets");
     } else if (is_texture) {
       check_handle(site, role, operand, {Type::texref, Type::samplerref});
     } else {
@@ -217,7 +217,9 @@ void check_address_of(Site& site, const Role& role, const Operand& operand) {
   } else if (operation == Operation::mov &&
              (is_opaque(variable->type) ? role.type != Type::u64
                                         : variable->space == Space::global && bits_of(role.type) == 32)) {
-    site.refuse_type(role, *name, role.type, "a .u64 address");
+    site.refuse(role, *name, "is a 64-bit address; use 'mov.u64'", "type-mismatch")
+        .with("expected", ".u64")
+        .with("found", "." + std::string(name_of(role.type)));
   }
 }
 

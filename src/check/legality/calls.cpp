@@ -95,7 +95,8 @@ class CallCheck {
     if (actuals.size() != formals.size() && !omits_rest) {
       site_.context
           .error(list != nullptr ? list->position : site_.instruction.position, "invalid-call",
-                 "the callee's {} number {}, and the call has {}", role, formals.size(), actuals.size())
+                 "the callee has {} {}, but the call has {}", formals.size(),
+                 role.substr(0, role.size() - (formals.size() == 1 ? 1 : 0)), actuals.size())
           .with("expected", static_cast<int64_t>(formals.size()))
           .with("found", static_cast<int64_t>(actuals.size()));
       return;

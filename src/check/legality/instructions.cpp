@@ -81,8 +81,13 @@ class InstructionCheck {
         if (!context_.meets(form->needs)) report_unavailable(instruction, *form);
         if (form->ignored != ptx::Modifier::none) report_ignored(instruction, *form);
       }
-      if (!check_names(function, index) || form == nullptr) continue;
+      const bool names_are_defined = check_names(function, index);
+      if (form == nullptr) continue;
       Site site(context_, function, index, needs);
+      if (!names_are_defined) {
+        check_fragment_sizes(site);
+        continue;
+      }
       const size_t findings = context_.verdict.diagnostics.size();
       if (instruction.guard != nullptr) check_guard(site, *instruction.guard);
       check_operands(site);
@@ -92,14 +97,21 @@ class InstructionCheck {
   }
 
  private:
-  /// Reports each undefined name at its first use in the function.
+  /// Reports each undefined name at its first use in the function, and at its first use in a fragment.
   bool check_names(const ptx::ResolvedFunction& function, uint32_t index) {
     bool all_defined = true;
     for (const ptx::Reference& reference : function.references(index)) {
       if (reference.symbol) continue;
       all_defined = false;
-      if (reported_names_.insert(reference.operand->name.key()).second) {
-        report_undefined(context_, function, index, reference, name_searches_++ < most_searches);
+      const Form* form = function.forms[index];
+      const Role role =
+          form != nullptr && reference.place != ptx::Reference::guard ? form->roles[reference.place] : Role();
+      const uint64_t key = reference.operand->name.key();
+      const bool is_new = reported_names_.insert(key).second;
+      const bool is_new_in_fragment = role.has(Role::fragment) && reported_names_.insert(~key).second;
+      if (is_new || is_new_in_fragment) {
+        report_undefined(context_, *function.function, role, *reference.operand,
+                         name_searches_++ < most_searches);
       }
     }
     return all_defined;

@@ -18,12 +18,18 @@ constexpr std::string_view illegal = "illegal-modifier";
 
 /// ".a, .b or .c". A long list is cut short.
 std::string list(const Words& words) {
-  constexpr size_t longest = 12;
+  constexpr size_t longest = 6;
   std::vector<std::string> texts;
   for (const Word word : std::span(words).first(std::min(words.size(), longest)))
     texts.push_back("." + word.text());
-  if (words.size() > longest) texts.emplace_back("another of their kind");
+  if (words.size() > longest) texts.emplace_back("the like");
   return either(texts);
+}
+
+/// How far apart two types or two shapes are in size.
+int distance(Word a, Word b) {
+  return std::abs(bits_of(a.type) - bits_of(b.type)) + std::abs(a.m - b.m) + std::abs(a.n - b.n) +
+         std::abs(a.k - b.k);
 }
 
 Words words_of(std::span<const ptx::Choice> choices) {
@@ -67,9 +73,9 @@ class Explainer {
 
   std::optional<Refusal> explain() const {
     if (opcode_.has_row_for(words_)) return broken_rule(*opcode_.broken_rule(words_));
-    for (const auto attempt :
-         {&Explainer::unknown_word, &Explainer::repeated_word, &Explainer::short_name,
-          &Explainer::foreign_word, &Explainer::missing_word, &Explainer::clashing_word}) {
+    for (const auto attempt : {&Explainer::unknown_word, &Explainer::repeated_word, &Explainer::short_name,
+                               &Explainer::foreign_word, &Explainer::swapped_words, &Explainer::missing_word,
+                               &Explainer::clashing_word}) {
       if (std::optional<Refusal> refusal = (this->*attempt)()) return refusal;
     }
     return std::nullopt;
@@ -82,7 +88,7 @@ class Explainer {
     return rest;
   }
 
-  /// The words of the same kind that would make the mnemonic right in place of this one.
+  /// The words of the same kind that would make the mnemonic right in place of this one, nearest first.
   Words replacements(size_t index) const {
     Words found;
     Words edited = words_;
@@ -90,6 +96,7 @@ class Explainer {
       edited[index] = word;
       if (word.is_alternative_to(words_[index]) && opcode_.takes(edited)) found.push_back(word);
     }
+    std::ranges::stable_sort(found, {}, [&](Word word) { return distance(word, words_[index]); });
     return found;
   }
 
@@ -152,6 +159,20 @@ class Explainer {
       const Words instead = replacements(index);
       return blame(index, fmt::format("'{}' does not take .{}{}", opcode_.name, texts_[index],
                                       instead.empty() ? "" : "; use " + list(instead)));
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Refusal> swapped_words() const {
+    for (size_t second = 1; second < words_.size(); ++second) {
+      for (size_t first = 0; first < second; ++first) {
+        Words edited = words_;
+        std::swap(edited[first], edited[second]);
+        // Other types make another instruction, which is seldom what was meant.
+        if (words_[first].type != ptx::Type::none || !opcode_.takes(edited)) continue;
+        return blame(first, fmt::format("in '{}', .{} must come before .{}", mnemonic_.text, texts_[second],
+                                        texts_[first]));
+      }
     }
     return std::nullopt;
   }

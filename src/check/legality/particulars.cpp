@@ -90,6 +90,18 @@ void check_has_sync(Site& site) {
       .with("instruction", site.mnemonic());
 }
 
+/// A direction in a cube is in floats, a sample's place in integers, and a depth is compared at floats only.
+void check_coordinate_type(Site& site) {
+  const bool needs_floats =
+      site.form.has(Modifier::cube) || site.form.has(Modifier::acube) || site.operand("depth") != nullptr;
+  const bool needs_integers = site.form.has(Modifier::dim_2dms) || site.form.has(Modifier::a2dms);
+  if (site.form.types[1] == ptx::Type::f32 ? !needs_integers : !needs_floats) return;
+  site.context
+      .error(site.instruction.position, "illegal-modifier", "'{}' needs {} for its coordinates",
+             site.mnemonic(), needs_floats ? ".f32" : ".s32")
+      .with("instruction", site.mnemonic());
+}
+
 bool consists_of(std::string_view digits, char highest) {
   return std::ranges::all_of(digits, [&](char digit) { return digit >= '0' && digit <= highest; });
 }
@@ -111,8 +123,7 @@ bool is_selector(std::string_view text, size_t lanes, bool is_result) {
 void check_video(Site& site, size_t lanes) {
   const std::span<const Operand> operands = site.instruction.operands;
   const auto selects = [&](const Operand& operand) {
-    return operand.kind == Operand::Kind::name && operand.suffix != 0 &&
-           !site.is_vector(site.symbol(operand));
+    return operand.kind == Operand::Kind::name && operand.suffix != 0;
   };
   for (size_t place = 0; place < operands.size(); ++place) {
     if (!selects(operands[place])) continue;
@@ -148,6 +159,7 @@ void check_particulars(Site& site) {
     case Operation::createpolicy: return check_policy(site);
     case Operation::alloca_: return check_alignment(site);
     case Operation::tcgen05_dealloc: return check_multiple_of_warp(site, "columns");
+    case Operation::tex: return check_coordinate_type(site);
     case Operation::mma: return check_scale_selectors(site);
     case Operation::video_scalar: return check_video(site, 1);
     case Operation::video_simd2: return check_video(site, 2);

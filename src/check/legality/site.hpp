@@ -4,7 +4,7 @@
 
 namespace warploom::legality {
 
-/// One instruction that has a form, and whose names are all defined.
+/// One instruction that has a form.
 class Site {
  public:
   Site(Context& context, const ptx::ResolvedFunction& function, uint32_t index, ptx::Requirement& needs)
@@ -59,6 +59,9 @@ constexpr bool is_plain_name(const ptx::Operand& operand) {
   return operand.kind == ptx::Operand::Kind::name && !operand.negated && !operand.minus &&
          operand.suffix == 0 && operand.value == 0;
 }
+
+/// The one rule that can be applied where a name is undefined.
+void check_fragment_sizes(Site& site);
 
 // The rules about operands, by the kind of their role.
 void check_value(Site& site, const ptx::Role& role, const ptx::Operand& operand);

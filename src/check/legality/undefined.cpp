@@ -55,15 +55,10 @@ std::string advise(const Context& context, const ptx::Function& function, ptx::N
 
 }  // namespace
 
-void report_undefined(Context& context, const ptx::ResolvedFunction& function, uint32_t instruction,
-                      const ptx::Reference& reference, bool thorough) {
-  const ptx::Operand& operand = *reference.operand;
+void report_undefined(Context& context, const ptx::Function& function, const Role& role,
+                      const ptx::Operand& operand, bool thorough) {
   const std::string name = context.text(operand.name);
-  const ptx::Form* form = function.forms[instruction];
-  const Role role =
-      form != nullptr && reference.place != ptx::Reference::guard ? form->roles[reference.place] : Role();
-
-  const ptx::Variable* range = find_range(*function.function, operand.name);
+  const ptx::Variable* range = find_range(function, operand.name);
   if (range != nullptr && operand.name.number >= *range->range) {
     const std::string stem = context.text(range->name);
     context
@@ -75,13 +70,22 @@ void report_undefined(Context& context, const ptx::ResolvedFunction& function, u
         .with("declared", *range->range);
     return;
   }
+  if (context.is_from_the_future() && role.has(Role::special) && name.starts_with('%') && range == nullptr) {
+    ++context.verdict.unchecked;
+    context
+        .error(operand.position, "unchecked-instruction",
+               "'{}' is not declared, and is taken for a special register of a newer PTX", name)
+        .with("name", name)
+        .as_warning();
+    return;
+  }
   const bool is_label = role.kind == Role::Kind::label || role.kind == Role::Kind::targets;
   const bool is_register =
       name.starts_with('%') || (role.kind == Role::Kind::value && !role.has(Role::symbol));
   const std::string_view what = is_label ? "label" : is_register ? "register" : "symbol";
   context
       .error(operand.position, "undefined-" + std::string(what), "undefined {} '{}'{}", what, name,
-             thorough ? advise(context, *function.function, operand.name, is_label) : "")
+             thorough ? advise(context, function, operand.name, is_label) : "")
       .with("name", name);
 }
 

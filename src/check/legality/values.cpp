@@ -28,6 +28,7 @@ bool kind_fits(const Role& role, Type found) {
 
 bool register_fits(const Role& role, Type found) {
   if (role.type == found) return true;
+  if (found == Type::pred) return role.type == Type::b32 && !is_lax(role);
   if (role.type == Type::pred) return found == Type::f16x2 && is_lax(role);
   const int expected = bits_of(role.type);
   return kind_fits(role, found) &&
@@ -62,7 +63,7 @@ std::string_view describe_literal(const Operand& operand) {
 }
 
 void check_literal(Site& site, const Role& role, const Operand& operand) {
-  if (writes(role.access) || role.has(Role::only_register)) {
+  if (writes(role.access) || (role.has(Role::only_register) && operand.kind == Kind::integer)) {
     site.refuse(role, operand, "must be a register, not a constant");
   } else if (!literal_fits(role.type, operand.kind)) {
     site.refuse_type(role, operand, role.type, describe_literal(operand));
@@ -155,7 +156,8 @@ bool is_simply_right(Site& site, const Role& role, const Operand& operand) {
 void check_pair(Site& site, const Role& role, const Operand& pair) {
   const Operand& first = pair.elements()[0];
   const Operand& second = pair.elements()[1];
-  if (!role.has(Role::predicate_output) && (second.kind != Kind::sink || !writes(role.access))) {
+  const bool is_idle = second.kind == Kind::sink && &pair == site.instruction.operands.data();
+  if (!role.has(Role::predicate_output) && !is_idle) {
     site.refuse(role, pair, "cannot have a second result after '|'");
   } else if (second.kind == Kind::sink && role.has(Role::needs_predicate)) {
     site.refuse(role, second, "cannot discard its predicate");
@@ -163,7 +165,7 @@ void check_pair(Site& site, const Role& role, const Operand& pair) {
     site.refuse(role, pair, "cannot discard both results");
   } else {
     (role.count == 0 ? check_scalar : check_vector)(site, role, first);
-    constexpr uint16_t traits = Role::fixed_type | Role::sink;
+    constexpr uint32_t traits = Role::fixed_type | Role::sink;
     check_scalar(site, {.name = "p", .access = ptx::Access::write, .type = Type::pred, .traits = traits},
                  second);
   }
@@ -230,14 +232,21 @@ void check_elements(Site& site, const Role& role, const Operand& vector) {
   ElementTypes types;
   const Operand* literal = nullptr;
   for (const Operand& element : vector.elements()) {
-    if (element.kind == Kind::sink && writes(role.access)) continue;
+    if (element.kind == Kind::sink && role.access == ptx::Access::write) continue;
     const Type before = types.last();
     const Type type = check_element(site, role, element);
     if (type == Type::none) return;
     if (element.is_constant()) literal = &element;
     if (types.add(type, element.is_constant())) continue;
     if (element.is_constant()) return site.refuse_type(role, element, before, describe_literal(element));
-    return site.refuse_type(role, element, register_fits(role, type) ? before : role.type, type);
+    if (!register_fits(role, type)) return site.refuse_type(role, element, role.type, type);
+    const std::string expected = "." + std::string(name_of(before));
+    const std::string found = "." + std::string(name_of(type));
+    site.refuse(role, element, fmt::format("cannot mix {} and {} in one vector", expected, found),
+                "type-mismatch")
+        .with("expected", expected)
+        .with("found", found);
+    return;
   }
   if (types.is_empty()) {
     site.refuse(role, vector, "cannot discard every element");
@@ -270,6 +279,8 @@ void check_value(Site& site, const Role& role, const Operand& operand) {
     site.refuse(role, operand, "must have two results, as in 'd|p'");
   } else if (operand.kind == Kind::vector && operand.count == 1 && role.has(Role::braces)) {
     check_elements(site, role, operand);
+  } else if (role.has(Role::any_vector) && (operand.kind == Kind::vector || site.symbol(operand).width > 1)) {
+    site.refuse(role, operand, "should be a scalar, not a vector").as_warning();
   } else {
     check_scalar(site, role, operand);
   }
@@ -289,6 +300,15 @@ void check_vector(Site& site, const Role& role, const Operand& operand) {
     site.refuse(role, operand, "cannot be a special register; copy it to registers with 'mov' first");
   } else if (!vector_fits(role, site.type_of(symbol))) {
     site.refuse_type(role, operand, role.type, site.type_of(symbol));
+  }
+}
+
+void check_fragment_sizes(Site& site) {
+  for (size_t place = 0; place < site.form.roles.size(); ++place) {
+    const Role& role = site.form.roles[place];
+    const Operand& operand = site.instruction.operands[place];
+    if (role.has(Role::fragment) && operand.kind == Kind::vector && operand.count != role.count)
+      refuse_count(site, role, operand, operand.count);
   }
 }
 

@@ -46,7 +46,7 @@ struct Role {
   };
 
   /// What else may stand here.
-  enum Trait : uint16_t {
+  enum Trait : uint32_t {
     wider = 1 << 0,             ///< a register wider than `type`
     sink = 1 << 1,              ///< `_`
     only_sink = 1 << 2,         ///< nothing but `_`
@@ -61,9 +61,10 @@ struct Role {
     braces = 1 << 11,           ///< one value, with or without braces
     long_address = 1 << 12,     ///< no 32-bit base where the address is generic or global
     bare = 1 << 13,             ///< an address without its brackets
+    any_vector = 1 << 14,       ///< a vector, which makes no sense, but which `ptxas` overlooks
     // These two say what the operand is, not what else it may be.
-    fixed_type = 1 << 14,  ///< its type is not one that the mnemonic writes, or is one that no register has
-    fragment = 1 << 15,    ///< a thread's share of an MMA's matrix
+    fixed_type = 1 << 15,  ///< its type is not one that the mnemonic writes, or is one that no register has
+    fragment = 1 << 16,    ///< a thread's share of an MMA's matrix
   };
 
   std::string_view name;  ///< as in the instruction table: "d", "a", "mask", "policy"
@@ -72,7 +73,7 @@ struct Role {
   Type type = Type::none;  ///< of the value, or of each element; `f16x2` for a fragment of `f16`
   AddressSpace space = AddressSpace::generic;
   uint16_t count = 0;
-  uint16_t traits = 0;
+  uint32_t traits = 0;
   std::string_view values;  ///< the constants allowed, as "4|8|16" or "24..256/8"; empty for any
 
   bool has(Trait trait) const { return (traits & trait) != 0; }

@@ -13,7 +13,7 @@ using Kind = Role::Kind;
 
 struct Attribute {
   std::string_view name;
-  uint16_t traits = 0;
+  uint32_t traits = 0;
   Kind kind = Kind::value;
 };
 
@@ -33,6 +33,7 @@ constexpr Attribute attributes[] = {
 
     {"long", Role::long_address},
     {"bare", Role::bare},
+    {"any_vector", Role::any_vector},
     {"fixed", Role::fixed_type},
     {"tensor", 0, Kind::tensor},
     {"image", 0, Kind::image},
@@ -92,7 +93,7 @@ void size_fragment(Role& role, char which, const Form& form) {
   const bool is_lax = form.operation == Operation::mma &&
                       (element == Type::f64 || (form.sparse() && !is_input && bits_of(types.a) >= 16));
   if (!is_lax) role.traits |= Role::fixed_type;
-  if (element != Type::f64 && is_input) role.traits |= Role::only_register;
+  if (is_input && element != Type::f64) role.traits |= Role::only_register;
 }
 
 /// Which threads' metadata a sparse instruction may read: the more that it needs, the fewer choices are left.
@@ -187,6 +188,8 @@ std::optional<Option> parse_option(std::string_view text, const Form& form, std:
     std::string_view word = take_until(rest, " ");
     if (take_prefix(word, "@")) {
       option.needs = Requirement::parse(word);
+    } else if (word == "lax") {
+      option.role.traits &= ~Role::fixed_type;
     } else if (word == "with") {
       option.companion = take_until(rest, " ");
     } else if (const Attribute* found = std::ranges::find(attributes, word, &Attribute::name);

@@ -7,14 +7,16 @@ using enum Operation;
 
 // clang-format off
 constexpr std::string_view fragments = "=d*d, a*a, b*b, c*c";
-constexpr std::string_view sparse = "=d*d, a*a, b*b, c*c, metadata:b32 register, #selector";
+constexpr std::string_view sparse = "=d*d, a*a, b*b, c*c, metadata:b32 register any_vector, #selector";
 constexpr std::string_view scaled =
-    "=d*d, a*a, b*b, c*c, scale_a:b32 register, select_a:u16*2, scale_b:b32 register, select_b:u16*2";
+    "=d*d, a*a, b*b, c*c, scale_a:b32 register any_vector, select_a:u16*2, "
+    "scale_b:b32 register any_vector, select_b:u16*2";
 constexpr std::string_view sparse_scaled =
-    "=d*d, a*a, b*b, c*c, metadata:b32 register, #selector, "
-    "scale_a:b32 register, select_a:u16*2, scale_b:b32 register, select_b:u16*2";
+    "=d*d, a*a, b*b, c*c, metadata:b32 register any_vector, #selector, "
+    "scale_a:b32 register any_vector, select_a:u16*2, "
+    "scale_b:b32 register any_vector, select_b:u16*2";
 constexpr std::string_view warpgroup =
-    "+d*d, a_desc:u64 / a*a, b_desc:u64, metadata:b32 register if sp, #selector if sp, scale_d:pred 0..1, "
+    "+d*d, a_desc:u64 / a*a, b_desc:u64, metadata:b32 register any_vector if sp, #selector if sp, scale_d:pred 0..1, "
     "#scale_a -1|1 if !s32, #scale_b -1|1 if !s32, #trans_a 0..1 with a_desc if f16|bf16 !$fp8, "
     "#trans_b 0..1 if f16|bf16 !$fp8";
 constexpr std::string_view tensor_memory = "sm_100f sm_110f";
@@ -139,7 +141,7 @@ constexpr Row rows[] = {
   {tcgen05_ld, "tcgen05.ld", "sync {aligned} 16x64b|16x128b|16x256b|32x32b|16x32bx2 $repeat {pack::16b} b32",
    "=d*lanes, [p]:tmem, #split if 16x32bx2", tensor_memory},
   {tcgen05_ld_red, "tcgen05.ld.red", "sync {aligned} 32x32b|16x32bx2 $repeat min|max {abs} {NaN} f32|$word",
-   "=d:b32*lanes, =reduced:b32, [p]:tmem, #split if 16x32bx2", "sm_103f sm_110f 8.8"},
+   "=d:b32*lanes, =reduced:b32 braces, [p]:tmem, #split if 16x32bx2", "sm_103f sm_110f 8.8"},
   {tcgen05_st, "tcgen05.st", "sync {aligned} 16x64b|16x128b|16x256b|32x32b|16x32bx2 $repeat {unpack::16b} b32",
    "=[p]:tmem, #split if 16x32bx2, a*lanes register", tensor_memory},
   {tcgen05_wait, "tcgen05.wait::ld|tcgen05.wait::st", "sync aligned", "", tensor_memory},

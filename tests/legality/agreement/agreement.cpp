@@ -124,7 +124,7 @@ void compare_text(Tally& tally, std::string_view text, Arch fallback, std::strin
 
 }  // namespace
 
-Outcome judge_text(std::string_view text, Arch arch) {
+Outcome judge_text(std::string_view text, std::optional<Arch> arch) {
   ptx::ParseResult parsed = ptx::parse(text);
   if (parsed.diagnostics.empty())
     parsed.diagnostics = legality::judge(ptx::resolve(parsed.module), arch).diagnostics;
@@ -168,29 +168,13 @@ Tally compare_rows(Edit edit, int samples, uint64_t seed, std::string_view name)
   return tally;
 }
 
-std::vector<std::filesystem::path> find_modules(std::span<const std::filesystem::path> paths) {
-  std::vector<std::filesystem::path> files;
-  for (const std::filesystem::path& path : paths) {
-    if (!is_directory(path)) {
-      files.push_back(path);
-      continue;
-    }
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
-      if (entry.path().extension() == ".ptx") files.push_back(entry.path());
-    }
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
-Tally compare_files(std::span<const std::filesystem::path> files) {
+Tally compare_files(std::span<const std::string> files) {
   Tally tally;
-  for (const std::filesystem::path& file : files)
-    compare_text(tally, read_file(file), oldest_assembled, file.string());
+  for (const std::string& file : files) compare_text(tally, read_file(file), oldest_assembled, file);
   return tally;
 }
 
-Tally compare_mutants(std::span<const std::filesystem::path> files, int count, uint64_t seed) {
+Tally compare_mutants(std::span<const std::string> files, int count, uint64_t seed) {
   Random random(seed);
   std::vector<int> shares(files.size());
   for (int i = 0; i < count; ++i) ++shares[random.below(files.size())];
@@ -202,7 +186,7 @@ Tally compare_mutants(std::span<const std::filesystem::path> files, int count, u
     const Mutator mutator(text);
     for (int i = 0; i < shares[index]; ++i) {
       const Mutant mutant = mutator.mutate(random);
-      compare_text(tally, mutant.text, target, files[index].string() + ": " + mutant.edit);
+      compare_text(tally, mutant.text, target, files[index] + ": " + mutant.edit);
     }
   }
   return tally;

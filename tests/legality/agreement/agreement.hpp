@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,7 +21,7 @@ struct Tally {
 };
 
 /// The checker's errors, from parsing on.
-Outcome judge_text(std::string_view text, Arch arch);
+Outcome judge_text(std::string_view text, std::optional<Arch> arch);
 
 enum class Edit : uint8_t {
   none,  ///< as the table has it, on a target and version that have it
@@ -34,11 +34,8 @@ enum class Edit : uint8_t {
 /// so.
 Tally compare_rows(Edit edit, int samples, uint64_t seed, std::string_view name = {});
 
-/// The `.ptx` files at or below these paths, in order.
-std::vector<std::filesystem::path> find_modules(std::span<const std::filesystem::path> paths);
-
-Tally compare_files(std::span<const std::filesystem::path> files);
+Tally compare_files(std::span<const std::string> files);
 /// `count` one-edit mutants in all, of files taken at random.
-Tally compare_mutants(std::span<const std::filesystem::path> files, int count, uint64_t seed);
+Tally compare_mutants(std::span<const std::string> files, int count, uint64_t seed);
 
 }  // namespace warploom::agreement

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "agreement.hpp"
+#include "ptx_files.hpp"
 
 namespace {
 
@@ -13,8 +14,8 @@ using namespace warploom::agreement;
 constexpr std::string_view usage =
     R"(Compares the checker's errors with those of ptxas, and lists where they differ.
 
-  ptxas_agreement files PATH...
-  ptxas_agreement mutants SEED COUNT PATH...
+  ptxas_agreement files FOLDER...
+  ptxas_agreement mutants SEED COUNT FOLDER...
   ptxas_agreement rows|modifiers|operands|targets SEED SAMPLES [NAME]
 
 The last tries each row of the instruction table, or those whose name begins with NAME: as it stands, with
@@ -24,17 +25,21 @@ one edit to its modifiers or to its operands, or on any target and version.
 /// In the order of `Edit`.
 constexpr std::string_view edits[] = {"rows", "modifiers", "operands", "targets"};
 
+std::vector<std::string> modules_in(std::span<char*> folders) {
+  std::vector<std::string> files;
+  for (const char* folder : folders)
+    std::ranges::move(warploom::ptx_files_in(folder), std::back_inserter(files));
+  return files;
+}
+
 std::optional<Tally> run(std::span<char*> arguments) {
   const std::string_view mode = arguments.empty() ? "" : arguments[0];
-  const auto files_from = [&](size_t first) {
-    return find_modules(std::vector<std::filesystem::path>(arguments.begin() + first, arguments.end()));
-  };
-  if (mode == "files") return compare_files(files_from(1));
+  if (mode == "files") return compare_files(modules_in(arguments.subspan(1)));
   if (arguments.size() < 3) return std::nullopt;
   const uint64_t seed = std::stoull(arguments[1]);
   const int count = std::stoi(arguments[2]);
   if (mode == "mutants") {
-    const std::vector<std::filesystem::path> files = files_from(3);
+    const std::vector<std::string> files = modules_in(arguments.subspan(3));
     return files.empty() ? std::nullopt : std::optional(compare_mutants(files, count, seed));
   }
   const auto* edit = std::ranges::find(edits, mode);
