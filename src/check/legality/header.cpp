@@ -63,9 +63,7 @@ void check_target_word(Context& context, const ptx::TargetWord& word) {
       context.error(word.position, "invalid-directive",
                     "'.target debug' needs debug sections, and there are none");
     }
-    if (word.text == "texmode_unified" && ptx::has_target_option(module, "texmode_independent")) {
-      context.error(word.position, "invalid-directive", "a module has one texture mode, but both are named");
-    }
+
     return;
   }
   const std::optional<Arch> arch = ptx::parse_target(word.text);
@@ -94,6 +92,13 @@ void check_target(Context& context, std::optional<Arch> arch) {
         "the module names no architecture; follow .version with one, such as '.target sm_80'");
   }
   for (const ptx::TargetWord& word : words) check_target_word(context, word);
+  if (ptx::has_target_option(context.module, "texmode_unified") &&
+      ptx::has_target_option(context.module, "texmode_independent")) {
+    context
+        .error(words.front().position, "invalid-directive",
+               "a module has one texture mode, but both are named")
+        .with("directive", ".target");
+  }
   if (arch && context.target && !ptx::assembles_for(*context.target, *arch)) {
     context
         .error(words.front().position, "incompatible-target", "code for {} cannot be assembled for {}",

@@ -51,29 +51,49 @@ Uses uses_of(const ptx::ResolvedFunction& function) {
   return uses;
 }
 
-/// `visitor` notes the last kernel to reach each function, so that it needs no clearing between kernels.
-void gather_needs(Context& context, uint32_t kernel, std::span<const Uses> uses,
-                  std::vector<uint32_t>& visitor) {
-  FunctionNeeds& needs = context.verdict.functions[kernel];
-  std::vector<const ptx::Variable*> shared;
-  std::vector<uint32_t> pending{kernel};
-  while (!pending.empty()) {
-    const uint32_t function = pending.back();
-    pending.pop_back();
-    needs.requirement &= context.verdict.functions[function].requirement;
-    shared.insert(shared.end(), uses[function].shared.begin(), uses[function].shared.end());
-    for (const uint32_t callee : uses[function].functions) {
-      if (context.module.functions[callee].is_kernel || visitor[callee] == kernel) continue;
-      visitor[callee] = kernel;
-      pending.push_back(callee);
-    }
+/// Walks the call graph from each kernel.
+class CallGraph {
+ public:
+  explicit CallGraph(Context& context)
+      : context_(context), visitor_(context.resolved.functions.size(), UINT32_MAX) {
+    uses_.reserve(visitor_.size());
+    for (const ptx::ResolvedFunction& function : context.resolved.functions)
+      uses_.push_back(uses_of(function));
   }
-  drop_repeats(shared);
-  std::ranges::stable_sort(shared, {}, &ptx::Variable::position);
-  int64_t bytes = 0;
-  for (const ptx::Variable* variable : shared) bytes = append(bytes, *variable);
-  needs.static_shared_bytes = bytes;
-}
+
+  /// Adds to the kernel's needs those of the functions that it reaches.
+  void gather_needs(uint32_t kernel) {
+    FunctionNeeds& needs = context_.verdict.functions[kernel];
+    std::vector<const ptx::Variable*> shared;
+    std::vector<uint32_t> pending{kernel};
+    do {
+      const uint32_t function = pending.back();
+      const Uses& uses = uses_[function];
+      pending.pop_back();
+      steps_left_ -= 1 + std::ssize(uses.functions) + 8 * std::ssize(uses.shared);
+      needs.requirement &= context_.verdict.functions[function].requirement;
+      shared.insert(shared.end(), uses.shared.begin(), uses.shared.end());
+      for (const uint32_t callee : uses.functions) {
+        if (context_.module.functions[callee].is_kernel || visitor_[callee] == kernel) continue;
+        visitor_[callee] = kernel;
+        pending.push_back(callee);
+      }
+    } while (!pending.empty() && steps_left_ > 0);
+    drop_repeats(shared);
+    std::ranges::stable_sort(shared, {}, &ptx::Variable::position);
+    int64_t bytes = 0;
+    for (const ptx::Variable* variable : shared) bytes = append(bytes, *variable);
+    needs.static_shared_bytes = bytes;
+  }
+
+ private:
+  Context& context_;
+  std::vector<Uses> uses_;
+  std::vector<uint32_t> visitor_;  ///< the last kernel to reach each function
+  /// Thousands of kernels that each reach thousands of functions would take quadratic time. Past this budget
+  /// a kernel counts its own needs only, which can hide an error but never makes one.
+  int64_t steps_left_ = 10'000'000;
+};
 
 void check_shared_memory(Context& context, const ptx::Function& kernel, int64_t bytes, Arch arch) {
   const int64_t most = most_static_shared_bytes(arch);
@@ -113,14 +133,11 @@ void check_constant_memory(Context& context) {
 
 void check_resources(Context& context, std::optional<Arch> arch) {
   check_constant_memory(context);
-  std::vector<Uses> uses;
-  uses.reserve(context.resolved.functions.size());
-  for (const ptx::ResolvedFunction& function : context.resolved.functions) uses.push_back(uses_of(function));
-  std::vector<uint32_t> visitor(uses.size(), UINT32_MAX);
-  for (uint32_t index = 0; index < uses.size(); ++index) {
+  CallGraph calls(context);
+  for (uint32_t index = 0; index < context.module.functions.size(); ++index) {
     const ptx::Function& function = context.module.functions[index];
     if (!function.is_kernel) continue;
-    gather_needs(context, index, uses, visitor);
+    calls.gather_needs(index);
     const auto bytes = static_cast<int64_t>(context.verdict.functions[index].static_shared_bytes);
     if (arch) check_shared_memory(context, function, bytes, *arch);
   }

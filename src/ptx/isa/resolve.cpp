@@ -51,41 +51,49 @@ class FunctionResolver {
   }
 
  private:
-  /// A name that was not visible where it was used. Unless `list` is `none`, it is in that target list.
+  /// The use of a name that was not visible there. Unless `list` is `none`, it is in that target list.
   struct Forward {
-    Name name;
     uint32_t list;
     uint32_t index;
+    uint32_t order;  ///< among all of the function's
   };
 
   void open() {
     scopes_.open();
-    first_forward_.push_back(forwards_.size());
+    first_forward_.push_back(forward_count_);
   }
 
   void close() {
-    const auto bind_to_label = [&](const Forward& forward) {
-      const Scopes::Binding* binding = scopes_.find(forward.name);
-      if (binding == nullptr || binding->symbol.kind != Kind::label) return false;
-      (forward.list == Scopes::none ? out_.all_references[forward.index].symbol
-                                    : out_.target_lists[forward.list][forward.index]) = binding->symbol;
-      return true;
-    };
-    forwards_.erase(std::remove_if(forwards_.begin() + first_forward_.back(), forwards_.end(), bind_to_label),
-                    forwards_.end());
     first_forward_.pop_back();
     scopes_.close();
+  }
+
+  void defer(Name name, uint32_t list, size_t index) {
+    forwards_[name.key()].push_back({list, static_cast<uint32_t>(index), forward_count_++});
+  }
+
+  /// Gives a label the earlier uses of its name within its scope.
+  void bind_forwards(Name name, Symbol label) {
+    const auto found = forwards_.find(name.key());
+    if (found == forwards_.end()) return;
+    for (std::vector<Forward>& uses = found->second;
+         !uses.empty() && uses.back().order >= first_forward_.back(); uses.pop_back()) {
+      const auto [list, index, order] = uses.back();
+      (list == Scopes::none ? out_.all_references[index].symbol : out_.target_lists[list][index]) = label;
+    }
   }
 
   void declare(const Scopes::Binding& binding) {
     if (const std::optional<Position> first = scopes_.find_clash(binding)) {
       resolved_.redeclarations.push_back({binding.name, binding.position, *first});
+      if (binding.is_range()) return;
     }
     scopes_.declare(binding);
   }
 
   void declare(const Label& label, Kind kind, uint32_t index) {
     declare({label.name, label.position, symbol_of(kind, index)});
+    if (kind == Kind::label) bind_forwards(label.name, symbol_of(kind, index));
   }
 
   void declare(const Variable& variable, Kind kind, size_t index) {
@@ -126,8 +134,7 @@ class FunctionResolver {
     std::vector<Symbol>& symbols = out_.target_lists[index];
     for (const Operand& target : list.targets) {
       symbols.push_back(find(target.name));
-      if (!symbols.back())
-        forwards_.push_back({target.name, index, static_cast<uint32_t>(symbols.size() - 1)});
+      if (!symbols.back()) defer(target.name, index, symbols.size() - 1);
     }
     declare(list.label, Kind::target_list, index);
   }
@@ -165,7 +172,7 @@ class FunctionResolver {
     if (!operand.name) return;
     Symbol symbol = find(operand.name);
     if (!symbol) {
-      forwards_.push_back({operand.name, Scopes::none, static_cast<uint32_t>(out_.all_references.size())});
+      defer(operand.name, Scopes::none, out_.all_references.size());
     } else if (symbol.width > 1 && operand.suffix != 0) {
       select_element(symbol, element_named(module_.text(operand.suffix)));
     }
@@ -225,7 +232,8 @@ class FunctionResolver {
   Scopes& scopes_;
   ResolvedFunction& out_;
 
-  std::vector<Forward> forwards_;
+  std::unordered_map<uint64_t, std::vector<Forward>> forwards_;  ///< by name
+  uint32_t forward_count_ = 0;
   std::vector<uint32_t> first_forward_;  ///< of each open scope
   /// The index of each declared register. Ranges that are out of proportion to the function go in the map.
   std::vector<uint32_t> slots_;

@@ -20,6 +20,7 @@ uint32_t& Scopes::head_of(const Binding& binding) {
 void Scopes::declare(Binding binding) {
   uint32_t& head = head_of(binding);
   binding.hidden = head;
+  if (binding.is_range()) binding.wider = find_range(head, *binding.variable->range);
   head = size();
   if (binding.name.has_number()) {
     binding.previous_kin = stems_[binding.name.stem].numbered;

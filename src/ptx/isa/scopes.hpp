@@ -25,6 +25,7 @@ class Scopes {
     bool is_range() const { return variable != nullptr && variable->range.has_value(); }
 
     uint32_t hidden = none;        ///< the binding of the same name that this one hides
+    uint32_t wider = none;         ///< of a range, the nearest hidden one that has more names
     uint32_t previous_kin = none;  ///< the last one before it with the same stem and a number
   };
 
@@ -41,8 +42,7 @@ class Scopes {
   Binding* find(Name name) {
     const Stem& stem = stems_[name.stem];
     if (!name.has_number()) return at(stem.plain);
-    uint32_t range = stem.range;
-    while (range != none && name.number >= *bindings_[range].variable->range) range = bindings_[range].hidden;
+    const uint32_t range = find_range(stem.range, name.number);
     if (stem.numbered == none) return at(range);
     const uint32_t single = find_numbered(name);
     return at(single == none || (range != none && range > single) ? range : single);
@@ -60,6 +60,13 @@ class Scopes {
   Binding* at(uint32_t index) { return index == none ? nullptr : &bindings_[index]; }
   bool is_innermost(uint32_t index) const { return index != none && index >= opened_.back(); }
   uint32_t find_numbered(Name name) const;
+  /// From `range` outwards, the first that has this number.
+  uint32_t find_range(uint32_t range, uint32_t number) const {
+    while (range != none && number >= *bindings_[range].variable->range) {
+      range = bindings_[range].wider;
+    }
+    return range;
+  }
   uint32_t& head_of(const Binding& binding);
 
   std::vector<Binding> bindings_;
