@@ -97,6 +97,18 @@ TEST(Resources, SharedMemoryIsWhatEachKernelReachesAndTheSuffixSetsItsLimit) {
   EXPECT_EQ(verdict.functions[2].requirement.describe_targets(), "sm_90");
 }
 
+std::string wgmma_under(std::string_view directives) {
+  return module_for("sm_90a", fmt::format(R"(.visible .entry k() {} {{ .reg .b32 r<8>; .reg .b64 a;
+    wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16 {{r0, r1, r2, r3, r4, r5, r6, r7}}, a, a, 0, 1, 1, 0, 0; }})",
+                                          directives));
+}
+
+TEST(Resources, AWgmmaMustFitInTheKernelsRegisters) {
+  EXPECT_THAT(findings_of(wgmma_under(".maxnreg 34")), IsEmpty());
+  EXPECT_THAT(findings_of(wgmma_under(".maxntid 1024 .minnctapersm 2")),
+              ElementsAre("error register-pressure-exceeded count=34 most_allowed=32"));
+}
+
 TEST(Mutants, EveryErrorHasAPlace) {
   Random random(1);
   int rejected = 0;
@@ -146,6 +158,14 @@ TEST_F(Ptxas, AgreesOnMutantsOfRealFiles) {
 TEST_F(Ptxas, LimitsSharedMemoryLikewise) {
   EXPECT_FALSE(assemble(module_for("sm_90", large_tile), sm_90, true).accepted);
   EXPECT_TRUE(assemble(module_for("sm_90a", large_tile), sm_90a, true).accepted);
+}
+
+TEST_F(Ptxas, RunsOutOfRegistersLikewise) {
+  for (const char* directives :
+       {".maxnreg 33", ".maxnreg 34", ".maxntid 1024 .minnctapersm 2", ".maxntid 128 .minnctapersm 20"}) {
+    const std::string text = wgmma_under(directives);
+    EXPECT_EQ(judge_text(text, sm_90a).accepted, assemble(text, sm_90a).accepted) << directives;
+  }
 }
 
 /// Takes the lines that a case marks as errors out of it, and puts them back one at a time.

@@ -7,39 +7,16 @@
 
 #include "check/analyses/analyses.hpp"
 #include "check/flow/evaluation.hpp"
+#include "check/flow/register_limit.hpp"
 
 namespace warploom::analysis {
 namespace {
 
-constexpr int most_registers = 255;
-
-struct Limit {
-  int registers = most_registers;
-  const char* reason = "the most that a thread can have";
-};
-
-Limit limit_of(const ptx::Function& function) {
-  Limit limit;
-  const auto lower_to = [&](int64_t registers, const char* reason) {
-    // ptxas ignores a bound that would leave it too few registers to work with.
-    constexpr int fewest = 24;
-    if (registers >= fewest && registers < limit.registers) limit = {static_cast<int>(registers), reason};
-  };
-  if (const ptx::TuningDirective* const maxnreg = function.signature.find(ptx::Tuning::maxnreg)) {
-    lower_to(std::max(maxnreg->values.at(0), 24U), "the kernel's .maxnreg");
-  } else if (const std::optional<int64_t> threads = most_threads(function)) {
-    const ptx::TuningDirective* const blocks = function.signature.find(ptx::Tuning::minnctapersm);
-    const int64_t warps =
-        (*threads + warp_size - 1) / warp_size * (blocks != nullptr ? std::max(blocks->values.at(0), 1U) : 1);
-    // Each quarter of a multiprocessor has 512 registers a lane for its warps, and gives them out in eights.
-    lower_to(512 / ((warps + 3) / 4) / 8 * 8, "what the kernel's launch bounds leave a thread");
-  }
-  return limit;
-}
+using Limit = RegisterLimit;
 
 /// The limit at the start of each block: the kernel's, or the highest `setmaxnreg` that may be in force.
 std::vector<Limit> limits_by_block(const Body& body) {
-  const Limit own = limit_of(body.function());
+  const Limit own = register_limit_of(body.function());
   std::vector<Limit> limits(body.flow.size(), own);
   const std::vector<Pc> settings = body.find({Operation::setmaxnreg_inc, Operation::setmaxnreg_dec});
   if (settings.empty()) return limits;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "check/flow/register_limit.hpp"
 #include "check/legality/site.hpp"
 #include "support/integers.hpp"
 
@@ -102,6 +103,24 @@ void check_coordinate_type(Site& site) {
       .with("instruction", site.mnemonic());
 }
 
+/// An instruction's own vectors cannot be spilled, and `ptxas` needs `reserved` registers beside them. It
+/// holds the sum against the kernel's bound even after a `setmaxnreg`.
+void check_fits_in_registers(Site& site, int reserved) {
+  int count = reserved;
+  for (const Role& role : site.form.roles) count += role.count;
+  const bool is_thor =
+      site.context.target && ptx::assembles_for({110, Arch::Suffix::family}, *site.context.target);
+  const analysis::RegisterLimit limit =
+      analysis::register_limit_of(*site.function.function, is_thor ? 48 : 64);
+  if (count <= limit.registers) return;
+  site.context
+      .error(site.instruction.position, "register-pressure-exceeded",
+             "ptxas needs {} registers for this one instruction, but {} is {}", count, limit.reason,
+             limit.registers)
+      .with("count", count)
+      .with("most_allowed", limit.registers);
+}
+
 bool consists_of(std::string_view digits, char highest) {
   return std::ranges::all_of(digits, [&](char digit) { return digit >= '0' && digit <= highest; });
 }
@@ -160,6 +179,10 @@ void check_particulars(Site& site) {
     case Operation::alloca_: return check_alignment(site);
     case Operation::tcgen05_dealloc: return check_multiple_of_warp(site, "columns");
     case Operation::tex: return check_coordinate_type(site);
+    case Operation::wgmma_mma_async: return check_fits_in_registers(site, 26);
+    case Operation::tcgen05_ld:
+    case Operation::tcgen05_st: return check_fits_in_registers(site, 18);
+    case Operation::tcgen05_ld_red: return check_fits_in_registers(site, 19);
     case Operation::mma: return check_scale_selectors(site);
     case Operation::video_scalar: return check_video(site, 1);
     case Operation::video_simd2: return check_video(site, 2);
