@@ -3,6 +3,7 @@
 #include "formats/element.hpp"
 #include "ir/hardware.hpp"
 #include "kernels/parts/scheduler.hpp"
+#include "support/integers.hpp"
 
 namespace warploom::kernels {
 
@@ -48,7 +49,7 @@ class TmaLoader final : public Loader {
     arguments.add_count(name + "_streams",
                         (source.side == Side::a ? cache.streams_a : cache.streams_b) ? 1 : 0);
     if (tile.column_major) return;
-    tile.rows = static_cast<int>((matrix.rows - 1) % (tile.rows / shares) + 1);
+    tile.rows = static_cast<int>(round_up((matrix.rows - 1) % (tile.rows / shares) + 1, edge_unit));
     MappedMatrix::add_arguments(arguments, name + "_edge", matrix, tile, 1, cache.promotion_bytes);
   }
 
@@ -79,7 +80,7 @@ class TmaLoader final : public Loader {
 
   Value bytes(Place origin) const override {
     const Value rows = parameters_[name_ + "_rows"];
-    const int unit = tile_.column_major ? tile_.panel_width() : 1;
+    const int unit = tile_.column_major ? tile_.panel_width() : edge_unit;
     return (min(rows - min(rows, origin.position.row), tile_.rows) + (unit - 1)) / unit *
            (tile_.bytes() / tile_.rows * unit);
   }
@@ -94,6 +95,10 @@ class TmaLoader final : public Loader {
   }
 
  private:
+  /// Results travel in pairs, and to a fold in fours, so the rows that share a unit with the last are defined
+  /// too.
+  static constexpr int edge_unit = 4;
+
   void for_each_box(Place origin,
                     const std::function<void(Value map, Value position, Value bytes)>& copy) const {
     ir::Builder& b = parameters_.builder();

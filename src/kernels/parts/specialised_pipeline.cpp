@@ -240,11 +240,15 @@ std::optional<Roles> specialised_roles(const MatmulConfig& config) {
   const int at_launch = 512 / ((consumers + 1) * config.resident_blocks) / 8 * 8;
   if (needed <= std::min(at_launch, 255))
     return Roles{config.multiplying_threads() + warp_size, 0, at_launch};
-  constexpr int producer = 24;
-  const int rebalanced = std::min((at_launch * (consumers + 1) - producer) / consumers / 8 * 8, 248);
   // The assembler wants each single instruction to fit the registers that a thread starts with.
-  if (needed > rebalanced || config.band_columns() / 2 + 26 > at_launch) return std::nullopt;
-  return Roles{config.multiplying_threads() + warpgroup_size, producer, rebalanced};
+  if (config.band_columns() / 2 + 26 > at_launch) return std::nullopt;
+  for (const int producer : {56, 40, 24}) {
+    const int consumer = std::min((at_launch * (consumers + 1) - producer) / consumers / 8 * 8, 248);
+    const bool suffices = config.stages_inputs ? producer == 56 : producer <= 40;
+    if (suffices && needed <= consumer)
+      return Roles{config.multiplying_threads() + warpgroup_size, producer, consumer};
+  }
+  return std::nullopt;
 }
 
 }  // namespace warploom::kernels

@@ -82,7 +82,8 @@ LaunchTuning choose_tuning(const MatmulConfig& config, const Extent& extent, con
     cache.promotion_bytes = 256;
     // Some multiprocessors get more of the bandwidth than others, and the hardware's scheduler gives those
     // more tiles.
-    if (config.cover == Cover::none) tuning.clusters = tiles;
+    if (config.cover == Cover::none && Scheduler::steps(config, extent.k, extent.parts) >= steps_for(128))
+      tuning.clusters = tiles;
   }
   if (config.cluster.k > 1) tuning.clusters = tiles;
 
