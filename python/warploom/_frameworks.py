@@ -114,9 +114,11 @@ class Jax(Adapter):
         return self._zeros(like, shape, dtype)
 
 
-@functools.cache
+adapters: dict[type[Adapter], Adapter] = {}
+
+
 def the_one(kind: type[Adapter]) -> Adapter:
-    return kind()
+    return adapters.get(kind) or adapters.setdefault(kind, kind())
 
 
 def is_instance(array: object, module: str, name: str) -> bool:

@@ -13,6 +13,8 @@ from warploom._frameworks import Adapter, Shape
 is_grad_enabled = torch.is_grad_enabled
 forward_ad = torch.autograd.forward_ad
 increment_version = torch.autograd.graph.increment_version
+is_jit_tracing = torch._C._is_tracing
+count_dispatch_modes = torch._C._len_torch_dispatch_stack
 # These are how torch.compile's own code allocates. They are private, so a version may lack them.
 current_gpu = getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device)
 empty_on_cpu = getattr(torch._C._dynamo.guards, "_empty_strided_cpu", None)
@@ -23,6 +25,14 @@ def refuse_virtual(kind: Any, argument: str) -> None:
     """A subclass that redefines every operation, such as DTensor, need not keep its values in its memory."""
     if kind.__torch_dispatch__ is not Tensor.__torch_dispatch__:
         raise InputTypeError(f"{argument} must be a plain tensor, not a {kind.__name__}")
+
+
+def refuse_tracing() -> None:
+    """A tracer cannot see our kernels, and would record their result as a constant."""
+    from torch.fx.experimental.proxy_tensor import get_proxy_mode
+
+    if is_jit_tracing() or get_proxy_mode() is not None:
+        raise LimitError("Warploom's products cannot be traced by torch.jit.trace or make_fx")
 
 
 def summed_product(a: Tensor, b: Tensor, shape: Shape, limits: Any) -> Tensor:

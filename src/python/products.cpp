@@ -7,6 +7,7 @@
 #include "bindings.hpp"
 #include "call.hpp"
 #include "support/integers.hpp"
+#include "torch.hpp"
 #include "tuning.hpp"
 
 namespace warploom::python {
@@ -59,6 +60,7 @@ void launch(const Call& call) {
 
 nb::object compute(const Arguments& given) {
   Call call(given);
+  if (call.framework().is_torch()) torch::refuse_tracing();
   if (call.needs_recording()) {
     return call.framework().adapter().attr("record")(
         call.a.array, call.b.array, given.bias, given.is_linear, given.epilogue, given.out, given.out_dtype,

@@ -15,6 +15,8 @@ struct Calls {
   nb::handle is_grad_enabled;
   nb::handle forward_ad;
   nb::handle increment_version;
+  nb::handle is_jit_tracing;
+  nb::handle count_dispatch_modes;
   nb::handle current_gpu;
   nb::handle empty_on_cpu;
   nb::handle empty_on_gpu;
@@ -27,8 +29,9 @@ const Calls& calls() {
   if (!found.dtypes) {
     const nb::object module = nb::module_::import_("warploom._torch");
     const auto get = [&module](const char* name) { return nb::getattr(module, nb::str(name)).release(); };
-    found = {get("is_grad_enabled"), get("forward_ad"),   get("increment_version"), get("current_gpu"),
-             get("empty_on_cpu"),    get("empty_on_gpu"), nb::dict().release()};
+    found = {get("is_grad_enabled"), get("forward_ad"),           get("increment_version"),
+             get("is_jit_tracing"),  get("count_dispatch_modes"), get("current_gpu"),
+             get("empty_on_cpu"),    get("empty_on_gpu"),         nb::dict().release()};
   }
   return found;
 }
@@ -59,6 +62,12 @@ nb::object allocate_directly(const Shape& shape, dlpack::DataType type, int gpu)
   }
   const nb::handle empty = gpu == View::host ? calls().empty_on_cpu : calls().empty_on_gpu;
   return empty(to_tuple(shape), to_tuple(strides), torch_dtype(type));
+}
+
+void refuse_tracing() {
+  if (nb::cast<bool>(calls().is_jit_tracing()) || nb::cast<int>(calls().count_dispatch_modes()) > 0) {
+    nb::module_::import_("warploom._torch").attr("refuse_tracing")();
+  }
 }
 
 GradientNeeds::GradientNeeds()

@@ -16,6 +16,9 @@ bool can_allocate_directly(int gpu);
 /// nothing.
 nb::object allocate_directly(const Shape& shape, dlpack::DataType type, int gpu);
 
+/// Throws while a tracer records PyTorch's operations.
+void refuse_tracing();
+
 /// Whether autograd has to record an operation on some tensors.
 class GradientNeeds {
  public:

@@ -85,6 +85,21 @@ def test_a_gradient_is_never_lost_silently(tensors, integers):
             warploom.matmul(a, torch._make_dual(b, b, 0))
 
 
+@pytest.mark.filterwarnings("ignore:.*torch.jit.trace")
+def test_no_tracer_takes_the_result_for_a_constant():
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    a = torch.ones(4, 4, dtype=torch.float16)
+
+    def layer(x):
+        return x + warploom.matmul(x, a)
+
+    for trace in (lambda: torch.jit.trace(layer, a), lambda: make_fx(layer)(a)):
+        with pytest.raises(NotImplementedError, match="cannot be traced"):
+            trace()
+    assert (torch.compile(layer, backend="eager")(2 * a) == 10).all()
+
+
 def test_autograd_sees_that_out_was_overwritten(tensors, integers):
     a, saved = tensors.put(integers(4, 4)), tensors.put(integers(4, 4))
     loss = (a.clone().requires_grad_() * saved).sum()
