@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
-#include "kernels/planner/candidates.hpp"
+#include "kernels/planner/usual.hpp"
 #include "support/fail.hpp"
 
 namespace warploom::kernels {
@@ -32,40 +33,81 @@ std::vector<Candidate> candidates_of(const Problem& problem, const Job& job, con
   return candidates;
 }
 
-/// The best `count` plans that keep to the limits, in order; and with `portable`, the mma.sync kernel's too.
-std::vector<Plan> shortlist(const Problem& problem, const Device& device, const PlanLimits& limits,
-                            size_t count, bool portable) {
-  const Job job = Job::from(problem);
-  const std::vector<Candidate> candidates = candidates_of(problem, job, device, limits, count == 1 ? 1.1 : 2);
-  std::vector<std::pair<double, size_t>> order;
-  for (size_t index = 0; index < candidates.size(); ++index)
-    order.emplace_back(candidates[index].cost.total, index);
-  std::ranges::sort(order);
+/// Candidates, the untuned choice first and the rest by their estimates.
+class Ranking {
+ public:
+  Ranking(const Problem& problem, const Device& device, const PlanLimits& limits, double slack)
+      : job_(Job::from(problem)),
+        device_(device),
+        limits_(limits),
+        candidates_(candidates_of(problem, job_, device, limits, slack)) {}
 
-  std::vector<Plan> plans;
-  int64_t least_workspace = INT64_MAX;
-  for (const auto& [seconds, index] : order) {
-    if (plans.size() >= count && !(portable && candidates[index].route.family == MmaFamily::warp)) continue;
-    Plan plan = make_plan(job, device, candidates[index]);
-    least_workspace = std::min(least_workspace, plan.workspace_bytes);
-    if (plan.workspace_bytes <= limits.workspace_bytes) plans.push_back(std::move(plan));
-  }
-  if (plans.empty()) {
+  /// The lowest score whose workspace is within the cap.
+  std::pair<const Candidate*, Plan> choose() const {
+    int64_t least_workspace = INT64_MAX;
+    for (const Candidate* candidate :
+         sorted([&](const Candidate& each) { return untuned_score(each, job_); })) {
+      Plan plan = make_plan(job_, device_, *candidate);
+      if (plan.workspace_bytes <= limits_.workspace_bytes) return {candidate, std::move(plan)};
+      least_workspace = std::min(least_workspace, plan.workspace_bytes);
+    }
     fail<LimitError>("the epilogue's reductions need {} bytes of workspace, and the cap is {}",
-                     least_workspace, limits.workspace_bytes);
+                     least_workspace, limits_.workspace_bytes);
   }
-  return plans;
-}
+
+  /// The choice and its rivals, `count` in all; and then the mma.sync kernel's plans, which need no repack.
+  std::vector<Plan> shortlist(size_t count) const {
+    auto [choice, first] = choose();
+    std::vector<const Candidate*> listed{choice};
+    std::vector<Plan> plans{std::move(first)};
+    for (const Candidate* candidate : sorted([](const Candidate& each) { return each.cost.total; })) {
+      if (plans.size() >= count && candidate->route.family != MmaFamily::warp) continue;
+      if (std::ranges::any_of(listed, [&](const Candidate* other) { return are_alike(*candidate, *other); }))
+        continue;
+      Plan plan = make_plan(job_, device_, *candidate);
+      if (plan.workspace_bytes > limits_.workspace_bytes) continue;
+      listed.push_back(candidate);
+      plans.push_back(std::move(plan));
+    }
+    return plans;
+  }
+
+ private:
+  /// Such candidates time so nearly the same that a place on the list is better spent on another.
+  static bool are_alike(const Candidate& x, const Candidate& y) {
+    return x.config.tile == y.config.tile && x.config.cluster == y.config.cluster &&
+           x.config.teams() == y.config.teams() && x.config.resident_blocks == y.config.resident_blocks &&
+           x.route == y.route;
+  }
+
+  std::vector<const Candidate*> sorted(const std::function<double(const Candidate&)>& score) const {
+    std::vector<std::pair<double, const Candidate*>> scored;
+    scored.reserve(candidates_.size());
+    for (const Candidate& candidate : candidates_) scored.emplace_back(score(candidate), &candidate);
+    std::ranges::sort(scored);
+    std::vector<const Candidate*> order(scored.size());
+    std::ranges::transform(scored, order.begin(), [](const auto& entry) { return entry.second; });
+    return order;
+  }
+
+  Job job_;
+  const Device& device_;
+  const PlanLimits& limits_;
+  std::vector<Candidate> candidates_;
+};
+
+/// More than the handicap of an unusual kernel, so that pruning cannot change the choice.
+constexpr double choosing_slack = 1.16;
 
 }  // namespace
 
 std::vector<Plan> rank_plans(const Problem& problem, const Device& device, const PlanLimits& limits) {
   constexpr size_t worth_timing = 12;
-  return shortlist(problem, device, limits, worth_timing, true);
+  return Ranking(problem, device, limits, 2).shortlist(worth_timing);
 }
 
 Plan best_plan(const Problem& problem, const Device& device, const PlanLimits& limits) {
-  return std::move(shortlist(problem, device, limits, 1, false)[0]);
+  return Ranking(problem, device, limits, choosing_slack).choose().second;
 }
 
 std::optional<Plan> find_plan(const Problem& problem, const Device& device, const PlanLimits& limits,
@@ -80,8 +122,15 @@ std::optional<Plan> find_plan(const Problem& problem, const Device& device, cons
 }
 
 std::string explain_choice(const Problem& problem, const Device& device, const PlanLimits& limits) {
-  std::string text = "rivals\n";
-  for (const Plan& plan : shortlist(problem, device, limits, 4, true))
+  const Ranking ranking(problem, device, limits, 2);
+  const Cost cost = ranking.choose().first->cost;
+  if (cost.total == 0) return "";
+  std::string text = fmt::format(
+      "limits      multiprocessors {:.1f} us, L2 {:.1f}, memory {:.1f}; then {:.1f} of overhead and {:.1f} "
+      "in other passes\n",
+      cost.multiprocessors * 1e6, cost.l2 * 1e6, cost.memory * 1e6, cost.overhead * 1e6, cost.passes * 1e6);
+  text += "estimates   the usual kernels are preferred unless another gains 15%\n";
+  for (const Plan& plan : ranking.shortlist(4))
     text += fmt::format("  {:9.1f} us  {}\n", plan.estimated_seconds * 1e6, plan.choice);
   return text;
 }

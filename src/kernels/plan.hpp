@@ -50,7 +50,7 @@ struct Plan {
   std::string choice;
 };
 
-/// The plans that are worth timing for a valid problem, the best estimate first. A pure function.
+/// The plans that are worth timing for a valid problem, the untuned choice first. A pure function.
 /// Throws a LimitError that names the cause if there is none.
 std::vector<Plan> rank_plans(const Problem& problem, const Device& device, const PlanLimits& limits = {});
 

@@ -112,11 +112,11 @@ class Enumerator {
     for (const int depth : {64, 128, 256}) {
       config.tile.k = depth;
       if (depth > 64 && (!is_thin || config.stage_bytes() > 64 * 1024 || job_.k() < 4 * depth)) break;
-      for (config.resident_blocks = 1;
-           config.resident_blocks <= (is_thin && config.stage_bytes() <= 32 * 1024 ? 2 : 1);
-           ++config.resident_blocks) {
+      config.resident_blocks = 1;
+      add_clusters(config, setting, is_thin);
+      config.resident_blocks = 2;
+      if (is_thin && config.tile.m + config.tile.n <= 144 && config.stage_bytes() <= 32 * 1024)
         add_clusters(config, setting, is_thin);
-      }
     }
   }
 
@@ -148,12 +148,14 @@ class Enumerator {
   }
 
   void add_covers(MatmulConfig config, const Setting& setting, const Extent& extent) {
-    add_fitted(config, setting, 1);
+    const bool has_next_tile = extent.tiles(config) > resident_clusters(config, device_);
+    // With few steps a tile, a second block does not make up for writing in the open.
+    if (config.resident_blocks == 1 || !has_next_tile || extent.k >= 1024) add_fitted(config, setting, 1);
     if (config.resident_blocks > 1) return;
     const auto is_written = [](const OutputConfig& output) { return output.reduction == Reduction::none; };
     config.cover = Cover::deferral;
     if (std::ranges::any_of(config.epilogue->outputs, is_written)) add_fitted(config, setting, 1);
-    if (extent.tiles(config) <= resident_clusters(config, device_)) return;
+    if (!has_next_tile) return;
     config.cover = Cover::second_team;
     config.groups = {};
     add_fitted(config, setting, 1);

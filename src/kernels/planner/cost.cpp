@@ -15,56 +15,61 @@ namespace {
 /// Fitted to bench/sweep's timings on an H100. Times are in a multiprocessor's cycles, and rates in bytes a
 /// cycle.
 struct Constants {
-  double idle_clock = 0.999;  ///< The cycle's length, with no tensor core busy ...
-  double busy_clock = 0.146;  ///< ... and what all of them add, since they draw the voltage down.
-  double shared_rate = 146;
-  double step_floor = 72.9;  ///< The least that a warpgroup takes for a step, beside its instructions.
-  double step_overhead = 9.81;
-  double intake_rate = 197;  ///< From L2 into one multiprocessor.
-  double l2_latency = 1370;
-  double memory_latency = 956;     ///< On top of that, for the share of the loads that misses.
-  double copy_issue = 16.4;        ///< For each box of TMA.
-  double split_line = 0.544;       ///< What a line that straddles two cache lines costs more ...
-  double split_sector = 1.06;      ///< ... and one that straddles sectors too.
-  double filled_line = 3.14;       ///< For each line that TMA has to fill with zeros.
-  double l2_rate = 52.4;           ///< For each multiprocessor of the device.
-  double coalesced_share = 0.925;  ///< Of the loads that are not multicast, what reaches L2.
-  double written_weight = 1.09;    ///< Of a byte written to L2, beside one read.
-  double memory_efficiency = 0.909;
-  double short_run_loss = 0.0353;  ///< Of that, for runs of 128 bytes.
-  double static_deal_loss = 0.00823;
-  double reread_share = 0.702;
-  double write_share = 1.47;
-  double launch = 2710;
-  double cluster_launch = 47.2;
-  double large_cluster_launch = 38.8;
-  double resident_gain = 423;
-  double crowding = 0.104;  ///< Two blocks of one grid can meet on a multiprocessor while another idles.
-  double cluster_crowding = 0.0921;
-  double block_turnover = 8300;
-  double fill_share = 3.15;  ///< Of a stage's intake, before the first step.
-  double write_rate = 27.7;
-  double chunk_overhead = 21.5;
-  double written_line = 0.581;  ///< For each line of a chunk.
-  double partial_write = 185;   ///< Bytes of traffic for each line that ends inside a sector.
-  double line_traffic = 17.4;
-  double thread_write = 0.0416;  ///< For each element that threads write.
-  double covered_share = 0.44;   ///< Of an epilogue, what a deferral leaves ...
-  double team_share = 0.0371;    ///< ... and what a second team does.
-  double tile_overhead = 27.8;
-  double instruction = 0.0113;  ///< For each of an epilogue's instructions on one element.
-  double loaded_input = 0.176;  ///< For each element of a matrix input that threads load.
-  double split = 319;
-  double split_rate = 13.2;
-  double split_block = 17.3;
-  double fold = 2420;
-  double fold_rate = 1400;
-  double repack = 1610;
-  double repack_efficiency = 0.851;
-  double warp_slowdown = 3.02;  ///< Of mma.sync beside wgmma.
-  double warp_step = 232;
-  double warp_element_load = 0.142;
-  double warp_launch = 629;
+  double idle_clock = 0.986;  ///< The cycle's length, with no tensor core busy ...
+  double busy_clock = 0.162;  ///< ... and what all of them add, since they draw the voltage down.
+  double shared_rate = 160;
+  double step_floor = 59;  ///< The least that a warpgroup takes for a step, beside its instructions.
+  double step_overhead = 25.3;
+  double intake_rate = 168;  ///< From L2 into one multiprocessor.
+  double pull_rate = 54.6;   ///< From device memory into one multiprocessor.
+  double l2_latency = 2290;
+  double memory_latency = 322;    ///< On top of that, for the share of the loads that misses.
+  double copy_issue = 32.9;       ///< For each box of TMA.
+  double split_line = 0.477;      ///< What a line that straddles two cache lines costs more ...
+  double split_sector = 1.12;     ///< ... and one that straddles sectors too.
+  double filled_line = 1.08;      ///< For each line that TMA has to fill with zeros.
+  double l2_rate = 52.6;          ///< For each multiprocessor of the device.
+  double coalesced_share = 1.17;  ///< Of the loads that are not multicast, what reaches L2.
+  double written_weight = 1.06;   ///< Of a byte written to L2, beside one read.
+  double memory_efficiency = 0.925;
+  double short_run_loss = 0.0307;  ///< Of that, for runs of 128 bytes.
+  double unstreamed_loss = 0.138;  ///< Where blocks that are not in step read the same lines.
+  double static_deal_loss = 0.00245;
+  double reread_share = 0.703;
+  double write_share = 0.552;
+  double launch = 2630;
+  double cluster_launch = 22.6;
+  double large_cluster_launch = 20.3;
+  double resident_gain = 503;
+  double prefetch_gain = 88.7;
+  double crowding = 0.0331;  ///< Two blocks of one grid can meet on a multiprocessor while another idles.
+  double cluster_crowding = 0.0313;
+  double block_turnover = 9990;
+  double fill_share = 1.6;  ///< Of a stage's intake, before the first step.
+  double write_rate = 14.8;
+  double chunk_overhead = 24.3;
+  double written_line = 0.546;  ///< For each line of a chunk.
+  double partial_write = 252;   ///< Bytes of traffic for each line that ends inside a sector.
+  double line_traffic = 15.9;
+  double thread_write = 0.0405;  ///< For each element that threads write.
+  double covered_share = 0.507;  ///< Of an epilogue, what a deferral leaves ...
+  double team_share = 0.0374;    ///< ... and what a second team does.
+  double tile_overhead = 29;
+  double instruction = 0.00986;  ///< For each of an epilogue's instructions on one element.
+  double loaded_input = 0.114;   ///< For each element of a matrix input that threads load.
+  double large_cluster_step =
+      0.00725;  ///< Such clusters crowd into fewer groups of multiprocessors, and share their links.
+  double split = 171;
+  double split_rate = 11.1;
+  double split_block = 9.32;
+  double fold = 2010;
+  double fold_rate = 879;
+  double repack = 1650;
+  double repack_efficiency = 0.857;
+  double warp_slowdown = 3.03;  ///< Of mma.sync beside wgmma.
+  double warp_step = 237;
+  double warp_element_load = 0.133;
+  double warp_launch = 438;
 };
 
 constexpr Constants fitted;
@@ -132,6 +137,7 @@ class Model {
 
  private:
   bool is_warp() const { return config_.family == MmaFamily::warp; }
+  bool streams() const { return tuning_.cache.streams_a || tuning_.cache.streams_b; }
   double memory_rate() const { return device_.memory_bytes_per_second * cycle_seconds(device_); }
 
   double busiest_multiprocessor() const {
@@ -149,9 +155,10 @@ class Model {
         multiply_cycles(config_) * (fitted.idle_clock + fitted.busy_clock * std::min(busy, 1.0));
     if (is_warp()) return waves * (steps_ * warp_step(multiply) + epilogue());
 
-    const double step =
-        soft_max({sharing * multiply, sharing * shared_memory(), sharing * intake(), latency()}) +
-        fitted.step_overhead;
+    const double step = soft_max({sharing * multiply, sharing * shared_memory(), sharing * intake(),
+                                  sharing * pull(), latency()}) *
+                            (config_.cluster.count() > 2 ? 1 + fitted.large_cluster_step : 1) +
+                        fitted.step_overhead;
     const double tile = steps_ * step + fitted.tile_overhead;
     const double between =
         config_.cover == Cover::none ? epilogue() + cluster_sum()
@@ -216,6 +223,8 @@ class Model {
     return matrix.column_major ? lines / std::min(lines & -lines, 64) : config_.tile.k / 64;
   }
 
+  double pull() const { return operand_bytes() / (blocks_ * steps_) / fitted.pull_rate; }
+
   /// A stage is refilled once it has been read, so only the others hide the time that a load takes.
   double latency() const {
     const double misses =
@@ -257,15 +266,21 @@ class Model {
     const double traffic = operand_bytes() + fitted.reread_share * rereads * along * extent_.batch +
                            (extent_.parts > 1 ? 0 : fitted.write_share * output_bytes());
     const double efficiency = fitted.memory_efficiency - fitted.short_run_loss * 64 / config_.tile.k -
-                              (tuning_.clusters > resident_ ? 0 : fitted.static_deal_loss);
+                              (tuning_.clusters > resident_ ? 0 : fitted.static_deal_loss) -
+                              (streams() ? 0 : fitted.unstreamed_loss);
     return traffic / (efficiency * memory_rate());
+  }
+
+  /// Whether the next kernel's blocks find room while this one's last wave runs.
+  bool overlaps_neighbours() const {
+    return 2 * blocks_ <= device_.multiprocessors * config_.resident_blocks;
   }
 
   double launch() const {
     if (is_warp()) return fitted.launch + fitted.warp_launch;
     return fitted.launch + (config_.cluster.m * config_.cluster.n > 1 ? fitted.cluster_launch : 0) +
            (config_.cluster.count() > 2 ? fitted.large_cluster_launch : 0) -
-           (config_.resident_blocks > 1 ? fitted.resident_gain : 0);
+           (overlaps_neighbours() ? fitted.resident_gain + (streams() ? fitted.prefetch_gain : 0) : 0);
   }
 
   /// Of the chunks that one block finishes.

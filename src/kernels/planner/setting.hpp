@@ -14,6 +14,8 @@ struct Route {
   MmaFamily family = MmaFamily::warpgroup;
   bool swapped = false;  ///< The problem's B is the instruction's A.
   int64_t parts = 1;     ///< Of K, whose sums meet in the workspace.
+
+  bool operator==(const Route&) const = default;
 };
 
 /// A problem as the matmul kernel meets it on some route.
