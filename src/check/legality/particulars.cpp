@@ -19,6 +19,11 @@ void refuse(Site& site, std::string_view role, std::string_view complaint,
   site.refuse(site.form.roles[place], site.instruction.operands[place], complaint, code);
 }
 
+void refuse_modifiers(Site& site, std::string_view complaint) {
+  site.context.error(site.instruction.position, "illegal-modifier", "'{}' {}", site.mnemonic(), complaint)
+      .with("instruction", site.mnemonic());
+}
+
 /// The value of an operand that is present and an integer constant.
 std::optional<int64_t> constant(const Site& site, std::string_view role) {
   const Operand* operand = site.operand(role);
@@ -85,10 +90,7 @@ void check_has_sync(Site& site) {
   if (site.form.has(Modifier::sync) || !site.context.target ||
       !site.context.meets(ptx::Requirement::parse("sm_70 6.4")))
     return;
-  site.context
-      .error(site.instruction.position, "illegal-modifier",
-             "'{}' needs .sync and a mask of threads on sm_70 and later", site.mnemonic())
-      .with("instruction", site.mnemonic());
+  refuse_modifiers(site, "needs .sync and a mask of threads on sm_70 and later");
 }
 
 /// A direction in a cube is in floats, a sample's place in integers, and a depth is compared at floats only.
@@ -97,10 +99,7 @@ void check_coordinate_type(Site& site) {
       site.form.has(Modifier::cube) || site.form.has(Modifier::acube) || site.operand("depth") != nullptr;
   const bool needs_integers = site.form.has(Modifier::dim_2dms) || site.form.has(Modifier::a2dms);
   if (site.form.types[1] == ptx::Type::f32 ? !needs_integers : !needs_floats) return;
-  site.context
-      .error(site.instruction.position, "illegal-modifier", "'{}' needs {} for its coordinates",
-             site.mnemonic(), needs_floats ? ".f32" : ".s32")
-      .with("instruction", site.mnemonic());
+  refuse_modifiers(site, fmt::format("needs {} for its coordinates", needs_floats ? ".f32" : ".s32"));
 }
 
 /// An instruction's own vectors cannot be spilled, and `ptxas` needs `reserved` registers beside them. It
@@ -119,6 +118,12 @@ void check_fits_in_registers(Site& site, int reserved) {
              limit.registers)
       .with("count", count)
       .with("most_allowed", limit.registers);
+}
+
+/// Before PTX 6.3 it was implied.
+void check_has_aligned(Site& site) {
+  if (site.form.has(Modifier::aligned) || site.context.module.version < ptx::Version{6, 3}) return;
+  refuse_modifiers(site, "also needs .aligned");
 }
 
 bool consists_of(std::string_view digits, char highest) {
@@ -183,6 +188,11 @@ void check_particulars(Site& site) {
     case Operation::tcgen05_ld:
     case Operation::tcgen05_st: return check_fits_in_registers(site, 18);
     case Operation::tcgen05_ld_red: return check_fits_in_registers(site, 19);
+    case Operation::wmma_load_a:
+    case Operation::wmma_load_b:
+    case Operation::wmma_load_c:
+    case Operation::wmma_store:
+    case Operation::wmma_mma: return check_has_aligned(site);
     case Operation::mma: return check_scale_selectors(site);
     case Operation::video_scalar: return check_video(site, 1);
     case Operation::video_simd2: return check_video(site, 2);

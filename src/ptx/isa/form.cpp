@@ -107,8 +107,8 @@ Modifier Form::get(ModifierGroup group, int nth) const {
 
 bool Form::aligned() const {
   const bool is_bar = (name == "bar" || name.starts_with("bar.")) && operation != Operation::bar_warp_sync;
-  const bool implied =
-      is_bar || name.starts_with("wgmma") || (name.starts_with("tcgen05") && has(Modifier::sync));
+  const bool implied = is_bar || name.starts_with("wmma") || name.starts_with("wgmma") ||
+                       (name.starts_with("tcgen05") && has(Modifier::sync));
   return implied || has(Modifier::aligned);
 }
 

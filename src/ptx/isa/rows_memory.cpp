@@ -19,7 +19,7 @@ constexpr Row rows[] = {
    "{$store_cache} {$evict_l1} {$evict_l2@sm_100,8.8} {L2::cache_hint} {v2|v4|v8} $memory|b128@sm_70,8.3",
    "=[a] long, b*v wider braces, policy:u64 if L2::cache_hint"},
   {st_async, "st.async", "{weak|cluster} {shared::cluster} $complete_tx {v2|v4} $memory32|$memory64",
-   "=[a], b*v braces, {+[mbar]}", "sm_90 8.1"},
+   "=[a], b*v braces, {+[mbar] if !v2|v4}, +[mbar] if v2|v4", "sm_90 8.1"},
   {st_async, "st.async", "{weak} {global@sm_100,8.7} $memory",      "=[a], b braces",                         "sm_90 8.1"},
   {st_async, "st.async", "{mmio} release gpu|sys {global} $memory", "=[a], b",                                "sm_100 8.7"},
   {st_bulk,  "st.bulk",  "{weak} {shared::cta}",                    "=[a], size:u64 0..16777216/8, #value 0", "sm_100 8.6"},
