@@ -104,6 +104,7 @@ void check_variable(Context& context, const ptx::Variable& variable, Placement p
     return;
   }
   if (variable.unified) context.require("sm_90 8.0", ".unified", variable.position);
+  if (variable.type == Type::f16x2) context.require("sm_53", ".f16x2", variable.position);
   if (variable.type == Type::b128) context.require("sm_70 8.3", ".b128", variable.position);
   if (variable.initializer != nullptr) check_initializer(context, variable);
 }

@@ -12,7 +12,7 @@ namespace warploom::ptx {
 constexpr std::string_view take_until(std::string_view& text, std::string_view separator) {
   // The pieces are so short that a call to memchr costs more than it saves.
   size_t end = 0;
-  while (end < text.size() && !(text[end] == separator[0] && text.substr(end).starts_with(separator))) ++end;
+  while (end < text.size() && (text[end] != separator[0] || !text.substr(end).starts_with(separator))) ++end;
   const std::string_view taken = text.substr(0, end);
   text.remove_prefix(end == text.size() ? end : end + separator.size());
   return taken;
