@@ -1,0 +1,1 @@
+warploom_tests(ir USES ir check emulator)

@@ -1,0 +1,1 @@
+warploom_tests(target USES target)
