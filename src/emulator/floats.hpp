@@ -18,6 +18,20 @@ inline constexpr uint32_t canonical_nan = 0x7fffffff;
 
 inline float canonical(float value) { return as_float(std::isnan(value) ? canonical_nan : bits_of(value)); }
 
+/// What the hardware makes of a result that may be NaN. f64 passes on the first NaN among `inputs`.
+template <typename... Inputs>
+float settled(float result, Inputs... /*inputs*/) {
+  return canonical(result);
+}
+
+template <typename... Inputs>
+double settled(double result, Inputs... inputs) {
+  constexpr uint64_t quiet_bit = uint64_t{1} << 51;
+  uint64_t nan = 0;
+  ((nan = nan == 0 && std::isnan(inputs) ? bits_of(inputs) | quiet_bit : nan), ...);
+  return as_double(!std::isnan(result) ? bits_of(result) : nan != 0 ? nan : 0xfff8'0000'0000'0000);
+}
+
 /// `.ftz`
 inline float flushed(float value) {
   const uint32_t bits = bits_of(value);

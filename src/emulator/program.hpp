@@ -115,9 +115,10 @@ struct Program {
   /// Room for the operands of collective ops that diverged lanes execute as one, by Width.
   std::array<std::array<Slot, 6>, 3> staging{};
 
-  uint32_t shared_begin = 0;         ///< The address of a block's first byte.
-  uint32_t static_shared_bytes = 0;  ///< With the padding before the dynamic part.
-  bool acquires = false;             ///< Whether anything could see a release through memory.
+  uint32_t shared_begin = 0;           ///< The address of a block's first byte.
+  uint32_t reserved_shared_bytes = 0;  ///< The driver's, which come first, if the kernel asks where they are.
+  uint32_t static_shared_bytes = 0;    ///< With the padding before the dynamic part.
+  bool acquires = false;               ///< Whether anything could see a release through memory.
   bool has_wgmma = false;
 
   uint32_t index_of(const Op& op) const {

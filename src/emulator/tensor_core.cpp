@@ -63,7 +63,7 @@ void step_row(const Product& product, const Slice& left, int row, const Slice& r
   const int least_exponent = product.summation.least_exponent;
   const bool half = product.result == Element::f16;
   const int least_sum_exponent = half ? -14 : -126;
-  const uint32_t kept_bits = ~uint32_t{0} << std::max(23 - fraction_bits, 0);
+  const uint32_t kept_bits = ~uint32_t{0} << (half ? 0 : std::max(23 - fraction_bits, 0));
   const uint32_t sticky_bit = half ? 1 : 0;
   const int columns = product.columns;
   for (int column = 0; column < columns; ++column) {
@@ -243,8 +243,9 @@ void accumulate_doubles(const Product& product, const uint64_t* left, const uint
     for (int k = 0; k < product.depth; ++k) {
       const double factor = as_double(left[k * product.rows + row]);
       for (int column = 0; column < columns; ++column) {
-        sums[column] =
-            bits_of(std::fma(factor, as_double(right[k * columns + column]), as_double(sums[column])));
+        const double other = as_double(right[k * columns + column]);
+        const double sum = as_double(sums[column]);
+        sums[column] = bits_of(settled(std::fma(factor, other, sum), factor, sum, other));
       }
     }
   }

@@ -11,13 +11,13 @@ namespace {
 
 using enum ptx::Type;
 
-constexpr std::array types{u8, u16, u32, s32, u64, s64, f16, f32, f32, f64, bf16, tf32, tf32};
+constexpr std::array types{u8, u16, u32, s32, u64, s64, f16, f32, f32, f64, bf16};
 
 ptx::Type type_of(Element element) {
   switch (element) {
     case Element::f64: return f64;
-    case Element::f32: return f32;
-    case Element::tf32: return tf32;
+    case Element::f32:
+    case Element::tf32: return f32;
     case Element::f16: return f16;
     case Element::bf16: return bf16;
     case Element::i32: return s32;

@@ -27,7 +27,7 @@ struct TensorDescriptor {
   uint8_t atomicity_code;
 
   int rank() const { return static_cast<int>(last_dimension) + 1; }
-  /// `none` for the packed types.
+  /// `none` for tf32 and the packed types.
   ptx::Type type() const;
   uint32_t element_bytes() const { return ptx::bits_of(type()) / 8; }
   /// 16 if there is no swizzle.

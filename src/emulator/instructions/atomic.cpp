@@ -58,7 +58,8 @@ void pass_taint(Warp& warp, const Op& op, const Atomic& atomic, const Reach& rea
 void update(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& atomic = op.as<Atomic>();
   const uint32_t bytes = atomic.count * atomic.element_bytes;
-  const unsigned flags = atomic.semantics.flags() | Stamp::writes;
+  const unsigned flags = atomic.semantics.flags() | Stamp::writes |
+                         (atomic.reduction.operation == Modifier::cas ? Stamp::compares : 0);
   check_address(warp, op, op.source(0), lanes);
   for (LaneMask rest = lanes; rest != 0;) {
     const Reach reach = Accessor(warp, op, atomic.space, flags).reach(warp.wides(op.source(0)), rest, bytes);
@@ -91,7 +92,7 @@ bool translate_atomic(Translator& t) {
                 .count = t.form.vector * (wide ? 2 : 1),
                 .element_bytes = wide ? 8U : ptx::bits_of(t.type()) / 8};
   // One whose result nothing reads cannot tell what it came after, so it acquires nothing.
-  if (t.operation() == Operation::atom && t.any_register("d", &FunctionLayout::is_read)) {
+  if (t.operation() == Operation::atom && t.any_register("d", &FunctionLayout::reads)) {
     atomic.memo = t.builder.new_slot(Width::wide);
     t.builder.program.acquires = true;
   }

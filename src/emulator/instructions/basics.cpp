@@ -123,9 +123,13 @@ Slot joined_parts(Translator& t, const Slots& parts, int bits) {
                     : t.compute(common<appended, u32, u32, u32>(), {low, high, t.word(half)});
 }
 
+bool is_directed(const Translator& t) {
+  return t.has(Modifier::rz) || t.has(Modifier::rm) || t.has(Modifier::rp);
+}
+
 void apply_rounding(Translator& t) {
   const Modifier rounding = t.get(ptx::ModifierGroup::rounding);
-  if (rounding != Modifier::rz && rounding != Modifier::rm && rounding != Modifier::rp) return;
+  if (!is_directed(t)) return;
   Op& op = t.builder.program.ops.back();
   op.inner = std::exchange(op.run, with_rounding);
   op.mode = rounding == Modifier::rz ? FE_TOWARDZERO : rounding == Modifier::rm ? FE_DOWNWARD : FE_UPWARD;

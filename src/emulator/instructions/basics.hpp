@@ -28,6 +28,8 @@ Slot part_of(Translator& t, Slot whole, int bits, int index);
 /// The reverse, lowest part first.
 Slot joined_parts(Translator& t, const Slots& parts, int bits);
 
+/// Whether the instruction has `.rz`, `.rm` or `.rp`.
+bool is_directed(const Translator& t);
 /// Makes the last op run under the rounding mode that the instruction names.
 void apply_rounding(Translator& t);
 

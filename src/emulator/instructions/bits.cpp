@@ -62,17 +62,21 @@ u32 nth_set_bit(u32 mask, u32 base, s32 offset) {
   return ~0U;
 }
 
+/// Only the instructions of 32 bits take the start and length of a field modulo 256.
+template <typename T>
+constexpr u32 field_mask = sizeof(T) == 4 ? 0xff : ~0U;
+
 /// Past the top of a signed value, its sign goes on.
 constexpr auto extract = []<typename T>(T a, u32 start, u32 length) {
   using Bits = std::make_unsigned_t<T>;
-  const auto shifted = static_cast<Bits>(shift_right(a, start & 0xff));
-  const Bits mask = low_ones<Bits>(length & 0xff);
+  const auto shifted = static_cast<Bits>(shift_right(a, start & field_mask<T>));
+  const Bits mask = low_ones<Bits>(length & field_mask<T>);
   const bool negative = std::is_signed_v<T> && (shifted & mask & ~(mask >> 1)) != 0;
   return negative ? shifted | ~mask : shifted & mask;
 };
 constexpr auto insert = []<typename T>(T a, T b, u32 start, u32 length) {
-  const T mask = shift_left(low_ones<T>(length & 0xff), start & 0xff);
-  return (b & ~mask) | (shift_left(a, start & 0xff) & mask);
+  const T mask = shift_left(low_ones<T>(length & field_mask<T>), start & field_mask<T>);
+  return (b & ~mask) | (shift_left(a, start & field_mask<T>) & mask);
 };
 
 constexpr auto look_up = [](u32 a, u32 b, u32 c, u32 table) {

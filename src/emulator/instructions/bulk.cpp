@@ -76,7 +76,7 @@ bool transfer(Warp& warp, const Op& op, int lane, Place to, Place from, uint64_t
   }
   const bool global = to.region->kind == Region::Kind::global;
   const auto lock = global ? std::unique_lock(warp.cluster.machine.mutex) : std::unique_lock<std::mutex>();
-  reduction->apply(to.data(), from.data(), bytes, global);
+  reduction->apply(to.data(), from.data(), bytes);
   if (global) copy_taint(warp, op, lane, to, to, bytes);
   if (!to.any_undefined(bytes)) copy_taint(warp, op, lane, to, from, bytes);
   return false;

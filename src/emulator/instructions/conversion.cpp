@@ -90,8 +90,10 @@ uint64_t convert(uint64_t code, const Conversion& conversion) {
                                         : to_double(integer_value(code, conversion.from), conversion);
   if (conversion.integral) value = rounded_to_integer(value, conversion.rounding);
   if (!conversion.to_format) return to_integer(value, conversion);
-  // `.rna` adds half of the last place, unless that would carry out of a NaN or an infinity, and truncates.
-  if (std::isnan(value) && conversion.rounding == Rounding::nearest_away) return code & 0xffffe000;
+  // `.rna` works on the bits: it truncates a NaN, and `.satfinite` steps it down as it would an infinity.
+  if (std::isnan(value) && conversion.rounding == Rounding::nearest_away) {
+    return (code & 0xffffe000) - (conversion.satfinite ? 0x2000 : 0);
+  }
   if (conversion.sat) value = saturated(value);
   if (conversion.relu && value <= 0) value = 0;
   if (std::isnan(value) && (conversion.from == Type::f64 || conversion.to == Type::f64))
@@ -132,6 +134,8 @@ std::optional<Slot> convert_quickly(Translator& t, Slot value, const Conversion&
   if (from == Type::f32 && to == Type::s32 && conversion.rounding == Rounding::toward_zero) {
     return t.compute(common<truncated_to_s32, float>(), {value});
   }
+  if (from == to && ptx::bits_of(to) > 16 && !conversion.integral) return value;
+  if (from == Type::bf16 && to == Type::f32) return widen_half(t, value, from);
   if (conversion.rounding != Rounding::nearest_even) return std::nullopt;
   if (from == Type::f32 && conversion.integral && (to == Type::f32 || to == Type::s32)) {
     value = t.compute(common<nearest_whole, float>(), {value});
@@ -139,7 +143,7 @@ std::optional<Slot> convert_quickly(Translator& t, Slot value, const Conversion&
   }
   if (from == Type::f32 && (to == Type::f16 || to == Type::bf16)) return narrow_to_half(t, value, to);
   if (to != Type::f32) return std::nullopt;
-  if (from == Type::bf16) return widen_half(t, value, from);
+
   if (from == Type::f16) return t.compute(common<canonical, float>(), {widen_half(t, value, from)});
   if (conversion.from_format || ptx::bits_of(from) == 64) return std::nullopt;
   return t.compute(from == Type::u32 ? common<cast<float>, u32>() : common<cast<float>, s32>(),
@@ -148,14 +152,19 @@ std::optional<Slot> convert_quickly(Translator& t, Slot value, const Conversion&
 
 Slot convert_element(Translator& t, Slot value, const Conversion& conversion) {
   const bool ftz = t.has(Modifier::ftz);
-  if (ftz && conversion.from == Type::f32) value = flush(t, value);
+  const auto flush_canonically = [&](Slot slot) {
+    return t.compute(common<canonical, float>(), {flush(t, slot)});
+  };
+  // On its way to f16 the hardware flushes nothing.
+  if (ftz && conversion.from == Type::f32 && conversion.to != Type::f16) value = flush_canonically(value);
   if (const auto quick = convert_quickly(t, value, conversion)) {
     value = *quick;
   } else {
     value = t.compute({convert_each, width_of(conversion.to)}, {value});
     t.builder.program.ops.back().detail = std::make_shared<Conversion>(conversion);
   }
-  return ftz && conversion.to == Type::f32 ? flush(t, value) : value;
+  if (!ftz || conversion.to != Type::f32) return value;
+  return conversion.from == Type::bf16 ? flush_canonically(value) : flush(t, value);
 }
 
 Conversion conversion_of(const Translator& t) {

@@ -121,7 +121,7 @@ void store_async(Warp& warp, const Op& op, LaneMask lanes) {
       const uint64_t value = warp.get(op.source(1 + element), lane);
       const Place place = to + element * size;
       if (reduction) {
-        reduction->apply(place.data(), reinterpret_cast<const std::byte*>(&value), size, false);
+        reduction->apply(place.data(), reinterpret_cast<const std::byte*>(&value), size);
       } else {
         std::memcpy(place.data(), &value, size);
         store_taint(warp, op, taint_of(warp, op.source(1 + element)), lane, place, size);

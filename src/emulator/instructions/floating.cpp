@@ -4,6 +4,7 @@
 #include "emulator/instructions/basics.hpp"
 #include "emulator/instructions/families.hpp"
 #include "emulator/instructions/lanewise.hpp"
+#include "emulator/translate/patterns.hpp"
 
 // Floating-point arithmetic. Floats of 16 bits are computed as f32, which has enough bits to round twice
 // without harm. An approximate instruction gives the nearest f32, which is within the manual's bound of the
@@ -16,24 +17,9 @@ using ptx::Modifier;
 using ptx::Operation;
 using ptx::Type;
 
-constexpr uint64_t quiet_bit = uint64_t{1} << 51;
-
-/// What the hardware makes of a result that may be NaN. f64 passes on the first NaN among `inputs`.
-template <typename... Inputs>
-float settled(float result, Inputs... /*inputs*/) {
-  return canonical(result);
-}
-
-template <typename... Inputs>
-double settled(double result, Inputs... inputs) {
-  uint64_t nan = 0;
-  ((nan = nan == 0 && std::isnan(inputs) ? bits_of(inputs) | quiet_bit : nan), ...);
-  return as_double(!std::isnan(result) ? bits_of(result) : nan != 0 ? nan : 0xfff8'0000'0000'0000);
-}
-
 constexpr auto sum = [](auto a, auto b) { return settled(a + b, b, a); };
 constexpr auto difference = [](auto a, auto b) { return settled(a - b, b, a); };
-constexpr auto product = [](auto a, auto b) { return settled(a * b, b, a); };
+constexpr auto multiplied = [](auto a, auto b) { return settled(a * b, b, a); };
 constexpr auto fused = [](auto a, auto b, auto c) { return settled(std::fma(a, b, c), b, c, a); };
 constexpr auto quotient = [](auto a, auto b) { return settled(a / b, a, b); };
 constexpr auto root = [](auto a) { return settled(std::sqrt(a), a); };
@@ -59,6 +45,12 @@ constexpr auto chosen = [](auto a, auto b, u32 keeps_nan) {
 };
 constexpr auto with_both_signs = [](float result, float a, float b) {
   return canonical(as_float(bits_of(result) | ((bits_of(a) ^ bits_of(b)) & 0x80000000)));
+};
+
+/// `.ftz` flushes a product that is subnormal before it is rounded, even if it then rounds up to a normal
+/// value.
+constexpr auto flushed_early = [](float result, float a, float b, float c, float least) {
+  return std::fabs(double{a} * b + c) < least ? std::copysign(0.0F, result) : result;
 };
 
 /// The reciprocal of so large a divisor is flushed.
@@ -133,13 +125,13 @@ Slot choose_extreme(Translator& t, Type type, const Slots& in) {
              : best;
 }
 
-Lanewise handler_of(const Translator& t, Type type) {
-  switch (t.operation()) {
+Lanewise handler_of(const Translator& t, Operation operation, Type type) {
+  switch (operation) {
     case Operation::add: return binary<sum>(type);
     case Operation::sub: return binary<difference>(type);
-    case Operation::mul: return binary<product>(type);
+    case Operation::mul: return binary<multiplied>(type);
     case Operation::fma:
-      if (t.has(Modifier::oob)) throw NotEmulated();
+      if (t.has(Modifier::oob) || (type == Type::bf16 && is_directed(t))) throw NotEmulated();
       if (ptx::bits_of(type) == 16) return common<fused_for_halves, float, float, float>();
       return by_real(type, []<typename Real>(Real) { return common<fused, Real, Real, Real>(); });
     case Operation::div:
@@ -161,15 +153,44 @@ Lanewise handler_of(const Translator& t, Type type) {
   }
 }
 
-Slot calculate(Translator& t, Type type, Slots in) {
-  if (t.operation() == Operation::min || t.operation() == Operation::max) return choose_extreme(t, type, in);
-  const bool coarse = type == Type::f64 && t.has(Modifier::ftz);
+Slot calculate(Translator& t, Operation operation, Type type, Slots in) {
+  if (operation == Operation::min || operation == Operation::max) return choose_extreme(t, type, in);
+  const bool ftz = t.has(Modifier::ftz);
+  const bool coarse = type == Type::f64 && ftz && t.has(Modifier::approx);
+  if (type == Type::f64 && ftz && !coarse) throw NotEmulated();
   if (coarse) in[0] = t.compute(rare<upper_half, double>(), in);
-  if (t.operation() == Operation::rcp)
+  if (operation == Operation::rcp)
     in.insert(in.begin(), type == Type::f64 ? t.wide(bits_of(1.0)) : t.word(bits_of(1.0F)));
-  const Slot result = t.compute(handler_of(t, type), in);
+  const Slot result = t.compute(handler_of(t, operation, type), in);
   apply_rounding(t);
-  return coarse ? t.compute(rare<upper_half, double>(), {result}) : result;
+  if (coarse) return t.compute(rare<upper_half, double>(), {result});
+  if (!ftz || (operation != Operation::mul && operation != Operation::fma)) return result;
+  in.resize(3, t.word(0));
+  return t.compute(common<flushed_early, float, float, float, float, float>(),
+                   {result, in[0], in[1], in[2], t.word(bits_of(type == Type::f16 ? 0x1p-14F : 0x1p-126F))});
+}
+
+/// Keeps the factors for the additions that take the product unrounded.
+void keep_factors(Translator& t, const Slots& operands) {
+  const std::vector<OperandUse> uses = contractions_of(t.function, t.layout(), t.index());
+  if (uses.empty()) return;
+  std::array<Slot, 2> factors{};
+  for (const int index : {0, 1}) {
+    factors[index] = t.builder.new_slot(t.width(operands[index]));
+    t.emit(mover(t.width(operands[index])).run, {factors[index]}, {operands[index]});
+  }
+  for (const OperandUse use : uses) t.layout().contractions[{use.instruction, use.place}] = factors;
+}
+
+/// Makes the operands of an addition those of an fma, if one is such a product. Returns which it was, or -1.
+int contract(Translator& t, Slots& operands) {
+  for (const int index : {0, 1}) {
+    const auto found = t.layout().contractions.find({t.index(), index + 1});
+    if (found == t.layout().contractions.end()) continue;
+    operands = {found->second[0], found->second[1], operands[1 - index]};
+    return index;
+  }
+  return -1;
 }
 
 /// From the f32 or f64 that was computed to the element of the result.
@@ -187,20 +208,28 @@ Slot finished(Translator& t, Type type, Slot value) {
 
 bool translate_floating(Translator& t) {
   if (t.operation() > Operation::tanh || is_integer(t.type())) return false;
-  const Slots operands = t.sources();
+  Slots operands = t.sources();
   const Type type = element_type(t.type());
   if (t.operation() == Operation::testp) {
     t.assign(t.compute(by_real(type, []<typename Real>(Real) { return rare<has_class, Real, u32>(); }),
                        {operands[0], t.word(classes_of(t.get(ptx::ModifierGroup::mode)))}));
     return true;
   }
+  if (t.operation() == Operation::mul) keep_factors(t, operands);
+  const int product = contract(t, operands);
   Slots elements;
   for (int element = 0; element < element_count(t.type()); ++element) {
     Slots in;
-    for (size_t index = 0; index < operands.size(); ++index) {
-      in.push_back(real_element(t, operands[index], t.form.roles[index + 1].type, element));
+    for (const Slot operand : operands) {
+      in.push_back(
+          real_element(t, operand, product >= 0 ? t.type() : t.form.roles[in.size() + 1].type, element));
     }
-    elements.push_back(finished(t, type, calculate(t, type, in)));
+    if (product >= 0 && t.operation() == Operation::sub) {
+      Slot& subtracted = in[product == 0 ? 2 : 0];
+      subtracted = t.compute(unary<negated>(type), {subtracted});
+    }
+    elements.push_back(
+        finished(t, type, calculate(t, product >= 0 ? Operation::fma : t.operation(), type, in)));
   }
   t.assign(joined_parts(t, elements, ptx::bits_of(type)));
   return true;

@@ -68,16 +68,16 @@ u32 dot_product(u32 a, u32 b, u32 c, u32 signs) {
   return c;
 }
 
-/// Sources a, b and the carry; results the sum and the carry. With `Op::mode` it subtracts, and the carry is
-/// a borrow.
+/// Sources a, b and the carry; results the sum and the carry. With `Op::mode` it adds the complement of b, as
+/// the hardware subtracts, so the flag then means that nothing was borrowed.
 void add_with_carry(Warp& warp, const Op& op, LaneMask lanes) {
   const int bits = warp.program.widths[op.result()] == Width::wide ? 64 : 32;
+  const u64 complement = op.mode != 0 ? ~u64{0} >> (64 - bits) : 0;
   for (const int lane : EachLane(lanes)) {
-    const __uint128_t a = warp.get(op.source(0), lane);
-    const __uint128_t b = __uint128_t{warp.get(op.source(1), lane)} + warp.get(op.source(2), lane);
-    const __uint128_t total = op.mode != 0 ? a - b : a + b;
+    const __uint128_t total = __uint128_t{warp.get(op.source(0), lane)} +
+                              (warp.get(op.source(1), lane) ^ complement) + warp.get(op.source(2), lane);
     warp.set(op.result(0), lane, static_cast<u64>(total));
-    warp.set(op.result(1), lane, static_cast<u64>(total >> bits) & 1);
+    warp.set(op.result(1), lane, static_cast<u64>(total >> bits));
   }
 }
 
@@ -88,8 +88,8 @@ Slot add(Translator& t, Slot a, Slot b, bool subtract = false) {
   if (carries_in || t.has(Modifier::cc)) {
     const Slot sum = t.temporary(t.width(a));
     const Slot carry = t.has(Modifier::cc) ? t.builder.carry : t.temporary(Width::word);
-    t.emit(add_with_carry, {sum, carry}, {a, b, carries_in ? t.builder.carry : t.word(0)}).mode =
-        subtract ? 1 : 0;
+    t.emit(add_with_carry, {sum, carry}, {a, b, carries_in ? t.builder.carry : t.word(subtract ? 1 : 0)})
+        .mode = subtract ? 1 : 0;
     return sum;
   }
   if (t.has(Modifier::sat)) {

@@ -3,6 +3,7 @@
 #include "emulator/instructions/lanewise.hpp"
 #include "emulator/ordering/flags.hpp"
 #include "emulator/ordering/taint.hpp"
+#include "emulator/translate/patterns.hpp"
 
 namespace warploom::emulator {
 namespace {
@@ -14,7 +15,8 @@ using ptx::Type;
 struct Transfer {
   ptx::AddressSpace space;
   Semantics semantics;
-  Slot memo = 0;  ///< Of a load that may be waiting.
+  bool tracked = true;  ///< Whether a load is shown to the shadow.
+  Slot memo = 0;        ///< Of a load that may be waiting.
 };
 
 template <typename Value>
@@ -52,7 +54,7 @@ void taint_results(Warp& warp, const Op& op, const Reach& reach, uint32_t elemen
 
 template <typename Value>
 void load(Warp& warp, const Op& op, LaneMask lanes) {
-  const auto& [space, semantics, memo] = op.as<Transfer>();
+  const auto& [space, semantics, tracked, memo] = op.as<Transfer>();
   const uint32_t bytes = sizeof(Value) * op.result_count;
   if (warp.tainted) check_address(warp, op, op.source(0), lanes);
   for (LaneMask rest = lanes; rest != 0;) {
@@ -62,7 +64,7 @@ void load(Warp& warp, const Op& op, LaneMask lanes) {
     const auto lock = semantics.strong ? lock_if_global(warp, reach) : std::unique_lock<std::mutex>();
     read_values<Value>(warp, op, reach);
     taint_results(warp, op, reach, sizeof(Value));
-    accessor.track(reach, bytes);
+    if (tracked) accessor.track(reach, bytes);
     accessor.count_banks(reach, bytes);
     if (memo == 0) continue;
     observe(warp, reach, semantics);
@@ -99,7 +101,7 @@ void taint_memory(Warp& warp, const Op& op, const Reach& reach, uint32_t element
 
 template <typename Value>
 void store(Warp& warp, const Op& op, LaneMask lanes) {
-  const auto& [space, semantics, memo] = op.as<Transfer>();
+  const auto& [space, semantics, tracked, memo] = op.as<Transfer>();
   const uint32_t bytes = sizeof(Value) * (op.source_count() - 1);
   if (warp.tainted) check_address(warp, op, op.source(0), lanes);
   for (LaneMask rest = lanes; rest != 0;) {
@@ -142,8 +144,10 @@ void translate_load(Translator& t) {
   if (transfer.semantics.strong) {
     transfer.memo = t.builder.new_slot(Width::wide);
     t.builder.program.acquires = true;
-  } else if (t.any_register("a", &FunctionLayout::is_peeked_at)) {
+  } else if (t.any_register("a", &FunctionLayout::peeks)) {
     transfer.semantics.strong = true;
+  } else if (t.form.space() == ptx::AddressSpace::global) {
+    transfer.tracked = !is_update_in_place(t.function, t.layout(), t.index());
   }
   const int bits = ptx::bits_of(t.type());
   const Handler handler = bits == 8    ? (is_signed(t.type()) ? load<int8_t> : load<uint8_t>)

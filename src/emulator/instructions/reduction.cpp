@@ -14,8 +14,13 @@ using ptx::Modifier;
 using ptx::Type;
 
 uint64_t combine_floats(Modifier operation, Type type, uint64_t old, uint64_t value, bool global) {
-  if (type == Type::f64) return bits_of(as_double(old) + as_double(value));
-  if (type == Type::f32 || type == Type::tf32) {
+  if (type == Type::f64) {
+    const double x = as_double(old);
+    const double y = as_double(value);
+    if (global && std::isunordered(x, y)) return std::isnan(y) ? value : old;
+    return bits_of(settled(x + y, x, y));
+  }
+  if (type == Type::f32) {
     const auto adjusted = [&](float number) { return global ? flushed(number) : number; };
     return bits_of(canonical(adjusted(adjusted(as_float(old)) + adjusted(as_float(value)))));
   }
@@ -52,14 +57,14 @@ uint64_t Reduction::combine(uint64_t old, uint64_t value, bool global) const {
   }
 }
 
-void Reduction::apply(std::byte* target, const std::byte* values, size_t size, bool global) const {
+void Reduction::apply(std::byte* target, const std::byte* values, size_t size) const {
   const size_t step = bytes();
   for (size_t offset = 0; offset + step <= size; offset += step) {
     uint64_t old = 0;
     uint64_t value = 0;
     std::memcpy(&old, target + offset, step);
     std::memcpy(&value, values + offset, step);
-    const uint64_t result = combine(old, value, global);
+    const uint64_t result = combine(old, value, false);
     std::memcpy(target + offset, &result, step);
   }
 }

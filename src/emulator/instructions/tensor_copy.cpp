@@ -5,7 +5,7 @@
 #include "emulator/ordering/taint.hpp"
 #include "emulator/reports/reports.hpp"
 #include "emulator/tensor_map.hpp"
-#include "formats/codec.hpp"
+
 #include "support/fail.hpp"
 #include "support/integers.hpp"
 
@@ -36,9 +36,9 @@ class Box {
                             .locate(lane, warp.get(op.source(1), lane), sizeof map_, 64);
     std::memcpy(&map_, place.data(), sizeof map_);
     const Site site = site_of(warp, op, lane);
-    if (map_.interleave_code != 0 || map_.atomicity_code != 0 || map_.type_code > 12 ||
+    if (map_.interleave_code != 0 || map_.atomicity_code != 0 || map_.type_code > 10 ||
         map_.element_strides[0] > 1) {
-      refuse(warp, op, "of an interleaved, strided or packed tensor");
+      refuse(warp, op, "of an interleaved, strided, packed or tf32 tensor");
     }
     std::string flaw = flaw_of(map_);
     if (flaw.empty() && map_.rank() != op.form->dimensions)
@@ -102,17 +102,9 @@ std::array<std::byte, chunk_bytes> filling_of(const TensorDescriptor& map) {
   return std::bit_cast<std::array<std::byte, chunk_bytes>>(halves);
 }
 
-/// A tensor of tf32 is rounded to nearest on its way in.
-void round_to_tf32(std::byte* chunk) {
-  for (size_t offset = 0; offset < chunk_bytes; offset += sizeof(uint32_t)) {
-    store_code(Element::tf32, chunk + offset, 0,
-               encode(Element::tf32, decode(Element::f32, load_code(Element::f32, chunk + offset, 0))));
-  }
-}
-
 void load_box(Warp& warp, const Op& op, int lane, const Box& box, const Accessor& reader, Place tile) {
   const auto filling = filling_of(box.map());
-  const bool rounds = box.map().type() == ptx::Type::tf32;
+
   if (box.pitch() == box.row_bytes()) tile.define(box.bytes());
   for (uint64_t index = 0; index < box.rows(); ++index) {
     const Box::Row row = box.row(index);
@@ -128,7 +120,6 @@ void load_box(Warp& warp, const Op& op, int lane, const Box& box, const Accessor
       if (inside == 0) continue;
       if (inside != chunk_bytes) std::memcpy(to.data(), source.data(), inside);
       if (source.region->undefined != nullptr) copy_taint(warp, op, lane, to, source, inside);
-      if (rounds) round_to_tf32(to.data());
     }
   }
 }

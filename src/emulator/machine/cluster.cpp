@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "emulator/machine/accessor.hpp"
 #include "emulator/machine/barriers.hpp"
 #include "emulator/reports/reports.hpp"
 #include "support/fail.hpp"
@@ -11,7 +12,8 @@ namespace warploom::emulator {
 namespace {
 
 uint64_t shared_size(const Machine& machine) {
-  return uint64_t{machine.program.static_shared_bytes} + machine.shape.shared_bytes;
+  return uint64_t{machine.program.reserved_shared_bytes} + machine.program.static_shared_bytes +
+         machine.shape.shared_bytes;
 }
 
 /// A block's shared memory is gone when it exits, so it must know by then that the others are done with it.
@@ -78,6 +80,10 @@ void Cluster::start(uint32_t index_in_grid) {
     block.steps = 0;
     std::ranges::fill(block.shared_bytes, poison);
     std::ranges::fill(block.shared_undefined, 1);
+    if (const uint32_t reserved = machine.program.reserved_shared_bytes; reserved != 0) {
+      std::fill_n(block.shared_bytes.data(), reserved, std::byte{0});
+      Place{&block.shared}.define(reserved);
+    }
     if (block.shared.shadow) block.shared.shadow->clear();
     for (NamedBarrier& barrier : block.barriers) {
       if (barrier.arrivals != 0) barrier = {};

@@ -33,10 +33,10 @@ uint64_t uniform_value(ptx::Symbol symbol, const Warp& warp) {
     case nsmid: return machine.device.multiprocessors;
     case gridid: return 1;
     case dynamic_smem_size: return shape.shared_bytes;
-    case total_smem_size: return warp.block.shared.bytes.size();
+    case total_smem_size: return warp.program.static_shared_bytes + shape.shared_bytes;
     case aggr_smem_size: return warp.block.shared.bytes.size() + warp.program.shared_begin;
     case reserved_smem_offset_end:
-    case reserved_smem_offset_cap: return warp.program.shared_begin;
+    case reserved_smem_offset_cap: return warp.program.reserved_shared_bytes;
     // The driver passes a cooperative launch's workspace in %envreg1 and %envreg2.
     case envreg:
       return symbol.component == 1   ? machine.grid_workspace >> 32

@@ -51,7 +51,9 @@ class Visit {
 
   void check(const Stamp& earlier) {
     if (!ordered(earlier)) {
-      report(Hazard::Kind::race, earlier);
+      const bool guess = ((earlier.flags | stamp_.flags) & Stamp::compares) != 0 &&
+                         (earlier.flags & stamp_.flags & Stamp::writes) == 0;
+      report(guess ? Hazard::Kind::guess : Hazard::Kind::race, earlier);
     } else if (stamp_.has(Stamp::async_proxy) && earlier.has(Stamp::writes) &&
                !earlier.has(Stamp::async_proxy)) {
       check_proxy_fence(earlier);

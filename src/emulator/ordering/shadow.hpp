@@ -20,6 +20,7 @@ struct Stamp {
     async_proxy = 1 << 3,
     many_lanes = 1 << 4,  ///< Other lanes of the warp wrote the same value.
     many_warps = 1 << 5,  ///< Other warps did.
+    compares = 1 << 6,    ///< A compare-and-swap.
   };
   static constexpr uint32_t most_ops = 1 << 23;
   static constexpr uint32_t most_actors = 1 << 16;
@@ -46,6 +47,7 @@ struct Hazard {
   enum class Kind : uint8_t {
     race,
     same_value,  ///< A race between writes that agree.
+    guess,       ///< One between a compare-and-swap and a plain read, such as its loop begins with.
     unfenced,    ///< The async proxy reads a generic write, with no fence between.
     fenced_late,
     unfenced_copy,

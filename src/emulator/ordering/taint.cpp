@@ -18,10 +18,37 @@ Taint taint_from(const Warp& warp, const Op& op, const Region& region, LaneMask 
   return {lanes, warp.program.index_of(op), region.kind};
 }
 
+namespace {
+
+/// Where the outcome of an op does not depend on the undefined source after all.
+LaneMask absorbed(const Warp& warp, const Op& op, Taint taint) {
+  using enum ptx::Operation;
+  if (op.form == nullptr || op.result_count != 1) return 0;
+  const ptx::Operation operation = op.form->operation;
+  if (warp.program.widths[op.result()] != Width::predicate) {
+    // This is how a bit field is first set in a struct on the stack.
+    return taint.space == Region::Kind::local && (operation == and_ || operation == or_ || operation == bfi)
+               ? all_lanes
+               : 0;
+  }
+  const bool conjunction = operation == and_ || op.form->has(ptx::Modifier::and_);
+  if (!conjunction && operation != or_ && !op.form->has(ptx::Modifier::or_)) return 0;
+  LaneMask decided = 0;
+  for (int index = 0; index < op.source_count(); ++index) {
+    const Slot source = op.source(index);
+    if (warp.program.widths[source] != Width::predicate || source == Program::always) continue;
+    decided |= (conjunction ? ~warp.predicate(source) : warp.predicate(source)) & ~warp.taints[source].lanes;
+  }
+  return decided;
+}
+
+}  // namespace
+
 void spread_taint(Warp& warp, const Op& op, LaneMask lanes) {
   Taint taint;
   for (int source = 0; source < op.source_count(); ++source)
     taint = taint | within(warp.taints[op.source(source)], lanes);
+  if (taint.lanes != 0) taint.lanes &= ~absorbed(warp, op, taint);
   if (op.has(Op::decides)) report_taint(warp, op, taint, "depends on");
   for (int result = 0; result < op.result_count; ++result) {
     set_taint(warp, op.result(result), taint | warp.taints[op.guard], lanes);

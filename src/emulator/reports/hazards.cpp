@@ -49,6 +49,8 @@ Verdict judge(const Cluster& cluster, const Hazard& hazard, const Region& region
     case Hazard::Kind::race: break;
     case Hazard::Kind::same_value:
       return {Severity::note, "same-value-race", "nothing orders the two, but their values are equal"};
+    case Hazard::Kind::guess:
+      return {Severity::note, "plain-read-of-atomic", "nothing orders the two, so the read may be stale"};
     case Hazard::Kind::unfenced:
       return {Severity::error, "proxy-fence-missing",
               "the async proxy needs a fence.proxy.async after that write"};

@@ -12,6 +12,8 @@ namespace {
 using ptx::Space;
 using ptx::Symbol;
 
+constexpr uint32_t driver_shared_bytes = 1024;
+
 /// Hands out aligned offsets, up to a limit.
 class Allocator {
  public:
@@ -36,19 +38,20 @@ class Allocator {
 };
 
 void note_uses(const ptx::ResolvedFunction& function, FunctionLayout& layout) {
-  layout.is_read.resize(function.registers.size());
-  layout.is_peeked_at.resize(function.registers.size());
+  layout.reads.resize(function.registers.size());
+  layout.peeks.resize(function.registers.size());
   for (uint32_t instruction = 0; instruction < function.forms.size(); ++instruction) {
     const ptx::Form* form = function.forms[instruction];
     const bool atomic = form != nullptr &&
                         (form->operation == ptx::Operation::atom || form->operation == ptx::Operation::red);
-    const bool peeks = atomic && (form->has(ptx::Modifier::cas) || form->has(ptx::Modifier::min) ||
-                                  form->has(ptx::Modifier::max));
+    const bool peeks = atomic && (form->has(ptx::Modifier::min) || form->has(ptx::Modifier::max));
     for (const ptx::Reference& reference : function.references(instruction)) {
       if (!reference.symbol.is_register() || !reads(reference.access)) continue;
-      std::fill_n(layout.is_read.begin() + reference.symbol.index, reference.symbol.width, true);
-      if (peeks && reference.operand->kind == ptx::Operand::Kind::address)
-        layout.is_peeked_at[reference.symbol.index] = true;
+      for (uint32_t part = 0; part < reference.symbol.width; ++part)
+        ++layout.reads[reference.symbol.index + part];
+      if (peeks && reference.operand->kind == ptx::Operand::Kind::address) {
+        ++layout.peeks[reference.symbol.index];
+      }
     }
   }
 }
@@ -114,6 +117,11 @@ void ProgramBuilder::find_reachable() {
         module.variables[symbol.index].space == Space::shared) {
       shared_addresses[symbol.index] = 0;
     }
+    if (symbol.kind == Symbol::Kind::special &&
+        symbol.special() >= ptx::Special::reserved_smem_offset_begin &&
+        symbol.special() <= ptx::Special::reserved_smem_offset) {
+      program.reserved_shared_bytes = driver_shared_bytes;
+    }
     if (symbol.kind != Symbol::Kind::function) return;
     const ptx::Function& function = module.functions[symbol.index];
     if (!function.has_body || (function.is_kernel && &function != &setting.kernel)) return;
@@ -171,8 +179,10 @@ void ProgramBuilder::lay_out_routine(uint32_t routine) {
 
 void ProgramBuilder::lay_out_shared_memory() {
   // From Hopper on, the driver's own kilobyte comes first.
-  program.shared_begin = setting.device.arch.number >= 90 ? 1024 : 0;
-  Allocator shared(program.shared_begin, setting.device.shared_bytes_per_block,
+  const uint32_t begin =
+      setting.device.arch.number >= 90 ? driver_shared_bytes : program.reserved_shared_bytes;
+  program.shared_begin = begin - program.reserved_shared_bytes;
+  Allocator shared(begin, setting.device.shared_bytes_per_block,
                    fmt::format("on {}, the block's shared memory", name(setting.device.arch)));
   std::vector<uint32_t*> dynamic;
   uint32_t dynamic_alignment = 16;
@@ -193,7 +203,7 @@ void ProgramBuilder::lay_out_shared_memory() {
   }
   const uint32_t end = shared.add(setting.dynamic_shared_bytes, dynamic.empty() ? 1 : dynamic_alignment);
   for (uint32_t* address : dynamic) *address = end;
-  program.static_shared_bytes = end - program.shared_begin;
+  program.static_shared_bytes = end - begin;
 }
 
 }  // namespace warploom::emulator

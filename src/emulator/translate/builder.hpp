@@ -12,10 +12,13 @@ struct FunctionLayout {
   std::vector<Slot> registers;
   /// Of `Function::variables`: an offset into the frame, or a shared address.
   std::vector<uint32_t> variables;
-  std::vector<bool> is_read;
-  /// Whether it is the address of an atomic `cas`, `min` or `max`, which working code precedes by a plain
+  std::vector<uint32_t> reads;  ///< How often the text reads it.
+  /// How often it is the address of an atomic `min` or `max`, which working code precedes by a plain
   /// load.
-  std::vector<bool> is_peeked_at;
+  std::vector<uint32_t> peeks;
+  /// The factors of the products that are fused into an addition, by that instruction and the operand's
+  /// place.
+  std::map<std::pair<uint32_t, int>, std::array<Slot, 2>> contractions;
 };
 
 /// A program under construction: its slots, and the places of functions and variables.

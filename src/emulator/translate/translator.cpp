@@ -60,11 +60,12 @@ int Translator::place_of(std::string_view role) const {
 }
 
 bool Translator::any_register(std::string_view role,
-                              const std::vector<bool> FunctionLayout::* property) const {
-  return std::ranges::any_of(
-      function.references(index_, place_of(role)), [&](const ptx::Reference& reference) {
-        return reference.symbol.is_register() && (builder.layouts[routine].*property)[reference.symbol.index];
-      });
+                              const std::vector<uint32_t> FunctionLayout::* property) const {
+  return std::ranges::any_of(function.references(index_, place_of(role)),
+                             [&](const ptx::Reference& reference) {
+                               return reference.symbol.is_register() &&
+                                      (builder.layouts[routine].*property)[reference.symbol.index] != 0;
+                             });
 }
 
 int64_t Translator::immediate(std::string_view role) const {

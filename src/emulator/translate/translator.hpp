@@ -25,6 +25,8 @@ class Translator {
   /// Call last, to complete the results.
   void finish();
 
+  uint32_t index() const { return index_; }
+  FunctionLayout& layout() const { return builder.layouts[routine]; }
   ptx::Operation operation() const { return form.operation; }
   ptx::Type type(int index = 0) const { return form.types[index]; }
   bool has(ptx::Modifier modifier) const { return form.has(modifier); }
@@ -33,8 +35,8 @@ class Translator {
   const ptx::Operand& operand(std::string_view role) const { return instruction_.operands[place_of(role)]; }
   ptx::Symbol symbol(const ptx::Operand& operand) const { return function.symbol(index_, operand); }
 
-  /// Whether any register of an operand has a property of the FunctionLayout.
-  bool any_register(std::string_view role, const std::vector<bool> FunctionLayout::* property) const;
+  /// Whether any register of an operand is counted in one of the FunctionLayout's tallies.
+  bool any_register(std::string_view role, const std::vector<uint32_t> FunctionLayout::* property) const;
 
   // Reading operands. Each slot has the width of its role's type; an address is generic and wide.
 
