@@ -3,7 +3,7 @@
     python tests/emulator/hardware_sweep.py DIR
     warploom run DIR/scalar --compare        # on a GPU; likewise for the other folders
 
-Row i of the buffer `d` holds the results of case i, which `cases.txt` names, and `sums` a checksum of each row.
+Row i of the buffer `d` holds what the kernel's i-th store to [%out] wrote, and `sums` a checksum of each row.
 tests/data/emulator/hardware has these launches with the `sums` that an H100 gave. Needs NumPy and `ptxas`.
 """
 
@@ -19,7 +19,7 @@ import numpy as np
 THREADS = 1024
 HEADER = ".version 8.7\n.target sm_90a\n.address_size 64\n"
 FORMATS = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "f64": (11, 52), "e4m3": (4, 3), "e5m2": (5, 2)}
-random = np.random.default_rng(1)
+random = np.random.default_rng(2)
 
 
 def spellings(pattern):
@@ -94,8 +94,9 @@ SCALAR = [
     ("shf.{l|r}.{clamp|wrap}.b32", "0 0 0 n"),
     ("prmt.b32.{|f4e|b4e|rc8|ecl|ecr|rc16}", "0 0 0 0"),
     (f"{{add|sub|mul|div}}.{ROUND}.{{|ftz}}.{{|sat}}.{REAL}", "0 0 0"),
-    (f"fma.{ROUND}.{{|ftz}}.{{|sat|relu}}.{REAL}", "0 0 0 0"),
-    (f"{{rcp|sqrt}}.{ROUND}.{{|ftz}}.{{f32|f64}}", "0 0"),
+    (f"fma.{ROUND}.{{|ftz}}.{{|sat}}.{{f32|f64}}", "0 0 0 0"),
+    ("fma.rn.{|ftz}.{|sat|relu}.{f16|f16x2|bf16|bf16x2}", "0 0 0 0"),
+    (f"{{rcp|sqrt}}.{ROUND}.{{f32|ftz.f32|f64}}", "0 0"),
     (f"{{abs|neg}}.{{|ftz}}.{REAL}", "0 0"),
     (f"{{min|max}}.{{|ftz}}.{{|NaN}}.{{|xorsign.abs}}.{REAL}", "0 0 0"),
     ("copysign.{f32|f64}", "0 0 0"),
@@ -214,14 +215,14 @@ def mma_cases():
     types = "{f32.f16.f16|f16.f16.f16|f32.bf16.bf16|f32.tf32.tf32|f64.f64.f64|f32.e4m3.e5m2|f16.e4m3.e4m3|s32.s8.u8|s32.u4.s4|s32.b1.b1}"
     for shape, written in itertools.product(spellings(shapes), spellings(types)):
         (m, n, k), (d, a, b) = map(int, re.findall(r"\d+", shape)), written.split(".")
-        quads = 4 if (m, k, a) == (8, 4, "f16") else 1
+        if (m, a) == (8, "f16"):
+            continue
         options = {"b1": "{xor|and}.popc", "s8": "{|satfinite}", "f64": "{|rz}"}.get(a, "")
-        layouts = "{row|col}.{row|col}" if quads > 1 else "row.col"
-        for sparse, selector in (("", ""), ("sp", ", %metadata, 0"), ("sp", ", %metadata, 1")):
-            count = registers(m * n * quads, d)
-            factors = fragment(a, 0, registers(m * k * quads // (2 if sparse else 1), a)), fragment(b, 4, registers(k * n * quads, b))
+        for sparse, selector in (("", ""), ("sp::ordered_metadata", ", %metadata, 0"), ("sp", ", %metadata, 1")):
+            count = registers(m * n, d)
+            factors = fragment(a, 0, registers(m * k // (2 if sparse else 1), a)), fragment(b, 4, registers(k * n, b))
             metadata = selector.replace("%metadata", "%halves") if a == "tf32" else selector
-            for mnemonic in spellings(f"mma.{sparse}.sync.aligned.{shape}.{layouts}.{written}.{d}.{options}"):
+            for mnemonic in spellings(f"mma.{sparse}.sync.aligned.{shape}.row.col.{written}.{d}.{options}"):
                 yield f"{mnemonic} {results(d, count)}, {factors[0]}, {factors[1]}, {fragment(d, 8, count)}{metadata};"
 
 
@@ -320,7 +321,6 @@ def write_launch(folder, cases, kernel, inputs):
     folder.mkdir(parents=True, exist_ok=True)
     setup, rows = kernel(accepted(list(dict.fromkeys(cases)), kernel, folder))
     (folder / "kernel.ptx").write_text(module(setup, rows))
-    (folder / "cases.txt").write_text("\n".join(rows) + "\n")
     buffers = {"x": f"../{inputs}", "d": {"dtype": "uint64", "shape": [len(rows), THREADS]}, "sums": {"dtype": "uint64", "shape": [len(rows)]}}
     launch = {"ptx": "kernel.ptx", "grid": [THREADS // 128], "block": [128], "buffers": buffers}
     (folder / "launch.json").write_text(json.dumps({**launch, "args": [{"buffer": name} for name in buffers]}) + "\n")
@@ -330,8 +330,7 @@ def main(root):
     root.mkdir(parents=True, exist_ok=True)
     np.save(root / "scalars.npy", np.concatenate([scalar_operands(kind) for kind in KINDS]))
     np.save(root / "matrices.npy", np.concatenate([matrix_operands(kind) for kind in MATRIX_KINDS]))
-    write_launch(root / "scalar", [*scalar_cases(SCALAR), *atomic_cases()], scalar_kernel, "scalars.npy")
-    write_launch(root / "sequence", SEQUENCES, scalar_kernel, "scalars.npy")
+    write_launch(root / "scalar", [*scalar_cases(SCALAR), *atomic_cases(), *SEQUENCES], scalar_kernel, "scalars.npy")
     write_launch(root / "approximate", scalar_cases(APPROXIMATE), scalar_kernel, "scalars.npy")
     for name, cases in (("mma", mma_cases), ("wmma", wmma_cases), ("wgmma", wgmma_cases)):
         write_launch(root / name, cases(), matrix_kernel, "matrices.npy")

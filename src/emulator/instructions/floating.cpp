@@ -79,9 +79,9 @@ float exponential(float a) {
 
 /// The approximate f64 instructions with `.ftz` read and write the upper 32 bits only.
 double upper_half(double a) {
-  if (std::isnan(a)) return as_double(0x7fff'ffff'0000'0000);
-  return as_double(bits_of(a) &
-                   (std::fpclassify(a) == FP_SUBNORMAL ? uint64_t{1} << 63 : 0xffff'ffff'0000'0000));
+  const double upper = as_double(bits_of(a) & 0xffff'ffff'0000'0000);
+  if (std::isnan(upper)) return as_double(0x7fff'ffff'0000'0000);
+  return std::fpclassify(upper) == FP_SUBNORMAL ? std::copysign(0.0, upper) : upper;
 }
 
 constexpr auto has_class = [](auto a, u32 classes) { return (classes >> std::fpclassify(a) & 1) != 0; };

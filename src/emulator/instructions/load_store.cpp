@@ -31,8 +31,12 @@ void read_values(Warp& warp, const Op& op, const Reach& reach) {
   for (int element = 0; element < op.result_count; ++element) {
     const std::byte* base = reach.region->bytes.data() + element * sizeof(Value);
     auto* values = reinterpret_cast<Stored<Value>*>(warp.words(op.result(element)));
-    if (reach.contiguous && op.result_count == 1 && sizeof(Value) == sizeof *values) {
+    if (reach.contiguous() && op.result_count == 1 && sizeof(Value) == sizeof *values) {
       std::memcpy(values, base + reach.offsets[0], sizeof(Value) * warp_size);
+    } else if (reach.lanes == all_lanes) {
+#pragma GCC unroll 8
+      for (int lane = 0; lane < warp_size; ++lane)
+        values[lane] = load_from<Value>(base + reach.offsets[lane]);
     } else {
       for (const int lane : EachLane(reach.lanes))
         values[lane] = load_from<Value>(base + reach.offsets[lane]);
@@ -75,6 +79,14 @@ void load(Warp& warp, const Op& op, LaneMask lanes) {
 /// Returns the lanes that changed nothing.
 template <typename Value>
 LaneMask write_values(Warp& warp, const Op& op, const Reach& reach) {
+  if (reach.contiguous() && op.source_count() == 2 && sizeof(Value) >= sizeof(uint32_t)) {
+    std::byte* base = reach[0].data();
+    const Lanes<Value> values = warp.read<Value>(op.source(1));
+    const LaneMask unchanged =
+        lanes_where([&](int lane) { return load_from<Value>(base + lane * sizeof(Value)) == values[lane]; });
+    std::memcpy(base, &values, sizeof values);
+    return unchanged;
+  }
   LaneMask changed = 0;
   for (int element = 0; element + 1 < op.source_count(); ++element) {
     std::byte* base = reach.region->bytes.data() + element * sizeof(Value);

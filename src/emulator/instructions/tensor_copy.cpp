@@ -55,18 +55,19 @@ class Box {
             fmt::format("{} starts at the innermost coordinate {}, which is no multiple of 16 bytes",
                         describe(site), corner_[0]));
     }
+    element_bytes_ = map_.element_bytes();
     swizzle_ = SharedSwizzle(map_.swizzle_bytes());
   }
 
   const TensorDescriptor& map() const { return map_; }
   uint64_t rows() const { return rows_; }
-  uint64_t row_bytes() const { return uint64_t{map_.box[0]} * map_.element_bytes(); }
+  uint64_t row_bytes() const { return uint64_t{map_.box[0]} * element_bytes_; }
   uint64_t pitch() const { return std::max<uint64_t>(row_bytes(), map_.swizzle_bytes()); }
   /// In shared memory. A swizzle keeps each byte within its row.
   uint64_t bytes() const { return rows_ * pitch(); }
 
   Row row(uint64_t index) const {
-    const int64_t size = map_.element_bytes();
+    const int64_t size = element_bytes_;
     uint64_t address = map_.address + std::max<int64_t>(corner_[0], 0) * size;
     for (int axis = 1; axis < map_.rank(); ++axis) {
       const uint32_t count = ceil_div(map_.box[axis], map_.element_strides[axis]);
@@ -92,6 +93,7 @@ class Box {
   TensorDescriptor map_{};
   std::array<int64_t, TensorDescriptor::most_dimensions> corner_{};
   uint64_t rows_ = 1;
+  uint32_t element_bytes_ = 0;
   SharedSwizzle swizzle_;
 };
 

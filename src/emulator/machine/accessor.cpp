@@ -36,39 +36,53 @@ void with_size(uint32_t bytes, Action action) {
   if constexpr (Size < 64) with_size<2 * Size>(bytes, action);
 }
 
-/// Fills in the offsets, and keeps the lanes that are aligned and at most at `last`.
-void measure(const uint64_t* addresses, uint64_t base, uint64_t last, uint64_t bytes, Reach& reach) {
-  uint64_t scattered = 0;
-  LaneMask inside = 0;
-  const uint64_t first = addresses[0];
-  for (int lane = 0; lane < warp_size; ++lane) {
+/// Fills in the offsets and how they lie, and keeps the lanes that are aligned and at most at `last`.
+void measure(const uint64_t* __restrict addresses, uint64_t base, uint64_t last, uint64_t bytes,
+             Reach& __restrict reach) {
+  alignas(64) Lanes<uint64_t> before;
+  before[0] = 0;
+  std::memcpy(&before[1], addresses, sizeof before - sizeof before[0]);
+  const uint64_t wanted = reach.lanes;
+  // The masks are as wide as the addresses, so that one vector holds as many of each.
+  uint64_t inside = 0;
+  uint64_t neighbours = 0;
+  uint64_t least = UINT64_MAX;
+  uint64_t most = 0;
+  for (uint64_t lane = 0; lane < warp_size; ++lane) {
     const uint64_t address = addresses[lane];
-    scattered |= address - first - static_cast<uint32_t>(lane * bytes);
-    inside |=
-        lane_bit[lane] & -static_cast<LaneMask>((address - base <= last) & ((address & (bytes - 1)) == 0));
+    const uint64_t offset = reach.offsets[lane] = address - base;
+    const uint64_t bit = wanted & uint64_t{lane_bit[lane]} &
+                         -static_cast<uint64_t>((offset <= last) & ((address & (bytes - 1)) == 0));
+    inside |= bit;
+    neighbours |=
+        (address - before[lane] == bytes ? bit : 0) | (address == before[lane] ? bit << warp_size : 0);
+    least = std::min(least, offset | -static_cast<uint64_t>(bit == 0));
+    most = std::max(most, offset & -static_cast<uint64_t>(bit != 0));
   }
-  for (int lane = 0; lane < warp_size; ++lane) reach.offsets[lane] = addresses[lane] - base;
-  reach.lanes &= inside;
-  reach.contiguous = scattered == 0 && reach.lanes == all_lanes;
+  reach.lanes = static_cast<LaneMask>(inside);
+  reach.following = static_cast<LaneMask>(neighbours & inside << 1);
+  reach.repeating = static_cast<LaneMask>(neighbours >> warp_size & inside << 1);
+  reach.begin = least;
+  reach.end = most + bytes;
 }
 
-/// The passes that some lanes take: the most different words that they want of one bank.
-int passes(const Reach& reach, LaneMask lanes, uint32_t bytes) {
-  const int shift = std::countr_zero(std::max(bytes, bank_bytes));
-  const uint32_t groups = bank_count * bank_bytes >> shift;
-  std::array<uint8_t, bank_count> wanted{};
-  std::array<Lanes<uint32_t>, bank_count> rows;
-  int most = 1;
-  for (const int lane : EachLane(lanes)) {
-    const auto unit = static_cast<uint32_t>(reach.region->shadow_place(reach.offsets[lane]) >> shift);
-    const uint32_t group = unit & (groups - 1);
-    int known = wanted[group];
-    while (known > 0 && rows[group][known - 1] != unit) --known;
-    if (known != 0) continue;
-    rows[group][wanted[group]] = unit;
-    most = std::max<int>(most, ++wanted[group]);
-  }
-  return most;
+/// The passes that some lanes take: the most different units, of 2^`shift` bytes, that they want of one group
+/// of banks.
+int passes(const Reach& reach, LaneMask lanes, int shift) {
+  const uint32_t last_group = (bank_count * bank_bytes >> shift) - 1;
+  const auto unit_of = [&](int lane) { return static_cast<uint32_t>(reach.offsets[lane] >> shift); };
+  int count = 0;
+  do {
+    // Each group serves the last lane that asks, and those that want the same.
+    std::array<uint32_t, bank_count> served{};
+    for (const int lane : EachLane(lanes)) served[unit_of(lane) & last_group] = unit_of(lane);
+    LaneMask waiting = 0;
+    for (const int lane : EachLane(lanes))
+      waiting |= served[unit_of(lane) & last_group] != unit_of(lane) ? lane_bit[lane] : 0;
+    lanes = waiting;
+    ++count;
+  } while (lanes != 0);
+  return count;
 }
 
 }  // namespace
@@ -87,7 +101,10 @@ void Place::define(uint64_t bytes, bool defined) const {
 }
 
 LaneMask Reach::undefined_lanes(uint32_t bytes) const {
-  if (region->undefined == nullptr || (contiguous && !(*this)[0].any_undefined(bytes * warp_size))) return 0;
+  constexpr uint64_t quick_to_scan = 1024;
+  if (region->undefined == nullptr ||
+      (end - begin <= quick_to_scan && !Place{region, begin}.any_undefined(end - begin)))
+    return 0;
   LaneMask found = 0;
   with_size(bytes, [&]<size_t Size>() {
     for (const int lane : EachLane(lanes)) {
@@ -100,7 +117,7 @@ LaneMask Reach::undefined_lanes(uint32_t bytes) const {
 
 void Reach::define(uint32_t bytes) const {
   if (region->undefined == nullptr) return;
-  if (contiguous) return (*this)[0].define(bytes * warp_size);
+  if (contiguous()) return (*this)[0].define(bytes * warp_size);
   with_size(bytes, [&]<size_t Size>() {
     for (const int lane : EachLane(lanes)) std::memset(region->undefined + offsets[lane], 0, Size);
   });
@@ -244,17 +261,17 @@ void Accessor::track(const Reach& reach, uint32_t bytes, LaneMask unchanged) con
   Witness& witness = warp_.cluster.witness;
   const int shift = std::countr_zero(bytes);
   const bool plain_write = (stamp_.flags & (Stamp::writes | Stamp::strong)) == Stamp::writes;
+  std::pair<uint64_t, int> previous;
   for (LaneMask rest = reach.lanes; rest != 0;) {
     const int first = first_lane(rest);
     const uint64_t offset = reach.offsets[first];
-    int end = reach.contiguous ? warp_size : first + 1;
-    while (end < warp_size && has_lane(rest, end) &&
-           reach.offsets[end] == offset + uint64_t{bytes} * (end - first))
-      ++end;
-    const int count = end - first;
-    // Lanes that read the same place add nothing.
-    while (!plain_write && end < warp_size && reach.offsets[end] == reach.offsets[end - 1]) ++end;
+    const int count = 1 + std::countr_one(reach.following >> first >> 1);
+    // Lanes that read what their neighbours just did add nothing.
+    const int end =
+        first + count + (plain_write ? 0 : std::countr_one(reach.repeating >> (first + count - 1) >> 1));
     rest &= end == warp_size ? 0 : -lane_bit[end];
+    if (previous == std::pair(offset, count) && !plain_write) continue;
+    previous = {offset, count};
 
     const uint64_t place = region.shadow_place(offset);
     witness.stamp.lane_shift = count == 1 ? Stamp::one_lane : shift;
@@ -268,11 +285,16 @@ void Accessor::count_banks(const Reach& reach, uint32_t bytes) const {
   if (reach.region->kind != Region::Kind::shared) return;
   BankCount& count = warp_.cluster.worker.banks[stamp_.op];
   ++count.requests;
-  if (reach.contiguous) return;
+  if (reach.contiguous() || reach.end - reach.begin <= bank_count * bank_bytes) return;
+  const int shift = std::countr_zero(std::max(bytes, bank_bytes));
   // A pass moves 128 bytes, so wider accesses are served by half or quarter warps.
-  const int together = static_cast<int>(bank_count * bank_bytes / std::max(bytes, bank_bytes));
+  const int together = static_cast<int>(bank_count * bank_bytes >> shift);
   for (int first = 0; first < warp_size; first += together) {
-    count.conflicts += passes(reach, reach.lanes & (all_lanes >> (warp_size - together) << first), bytes) - 1;
+    count.conflicts += passes(reach,
+                              reach.lanes & ~(bytes <= bank_bytes ? reach.repeating : 0) &
+                                  (all_lanes >> (warp_size - together) << first),
+                              shift) -
+                       1;
   }
 }
 

@@ -21,10 +21,13 @@ struct Place {
 struct Reach {
   Region* region = nullptr;
   LaneMask lanes = 0;
-  /// Whether they are all lanes, each right after the one before.
-  bool contiguous = false;
-  Lanes<uint64_t> offsets;
+  LaneMask following = 0;  ///< Those that are right after the lane before.
+  LaneMask repeating = 0;  ///< Those that are at the same place as it.
+  uint64_t begin = 0;      ///< All their bytes lie between these offsets.
+  uint64_t end = UINT64_MAX;
+  alignas(64) Lanes<uint64_t> offsets;
 
+  bool contiguous() const { return following == all_lanes - 1; }
   Place operator[](int lane) const { return {region, offsets[lane]}; }
   /// Those with an undefined byte among their `bytes`.
   LaneMask undefined_lanes(uint32_t bytes) const;

@@ -50,6 +50,12 @@ Lanes<uint32_t> thread_coordinates(const Warp& warp, int component) {
   const Dim3 block = warp.cluster.machine.shape.block;
   Dim3 point = point_in(block, warp.index_in_block * warp_size);
   Lanes<uint32_t> values;
+  if (point.x + warp_size <= block.x) {
+    const uint32_t step = component == 0 ? 1 : 0;
+    for (uint32_t lane = 0; lane < warp_size; ++lane)
+      values[lane] = component_of(point, component) + lane * step;
+    return values;
+  }
   for (uint32_t& value : values) {
     value = component_of(point, component);
     if (++point.x < block.x) continue;
