@@ -53,6 +53,11 @@ bool split(const ElementInfo& format, const uint32_t* __restrict codes, int coun
   return highest >= first_special;
 }
 
+/// With an f32 on either side, the f16 is only converted to or from.
+bool sums_in_f16(const Product& product) {
+  return product.addend == Element::f16 && product.result == Element::f16;
+}
+
 double power_of_two(int exponent) { return as_double(static_cast<uint64_t>(exponent + 1023) << 52); }
 
 /// One step of one row. `sums` are f32 codes, also for an f16 result.
@@ -61,7 +66,7 @@ void step_row(const Product& product, const Slice& left, int row, const Slice& r
               uint32_t* __restrict sums) {
   const int fraction_bits = product.summation.fraction_bits;
   const int least_exponent = product.summation.least_exponent;
-  const bool half = product.result == Element::f16;
+  const bool half = sums_in_f16(product);
   const int least_sum_exponent = half ? -14 : -126;
   const uint32_t kept_bits = ~uint32_t{0} << (half ? 0 : std::max(23 - fraction_bits, 0));
   const uint32_t sticky_bit = half ? 1 : 0;
@@ -162,7 +167,7 @@ void accumulate_floats(const Product& product, const uint32_t* left, const uint3
       case 16: step<16>(product, scratch, sums); break;
       default: step<most_products>(product, scratch, sums);
     }
-    if (product.result != Element::f16) continue;
+    if (!sums_in_f16(product)) continue;
     for (int index = 0; index < count; ++index) {
       sums[index] = bits_of(f16_to_float(float_to_f16(as_float(sums[index]))));
     }

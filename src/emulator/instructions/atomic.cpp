@@ -86,6 +86,7 @@ void update(Warp& warp, const Op& op, LaneMask lanes) {
 bool translate_atomic(Translator& t) {
   if (t.operation() != Operation::atom && t.operation() != Operation::red) return false;
   const bool wide = t.type() == ptx::Type::b128;
+  if (wide && t.form.vector != 1) t.reject("takes no vector of 128-bit values");
   Atomic atomic{.space = t.form.space(),
                 .semantics = semantics_of(t.form, true),
                 .reduction = {t.get(ptx::ModifierGroup::reduction), t.type()},

@@ -215,6 +215,8 @@ void arrive(Warp& warp, const Op& op, LaneMask lanes) {
   const std::span<Warp* const> warps =
       std::span(warp.block.warps).subspan(group * warps_in_group, warps_in_group);
   multiply(warps, op);
+  // It takes as long as many plain instructions, and an endless loop of them has to meet the limit too.
+  warp.block.recent_steps += op.form->shape.n / 2;
   for (Warp* member : warps) member->awaiting = false;
   warp.cluster.activity.progressed = true;
 }

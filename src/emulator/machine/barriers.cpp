@@ -9,15 +9,34 @@
 namespace warploom::emulator {
 namespace {
 
-bool stored_beyond(const Warp& warp, const Op& barrier) {
-  const Program& program = warp.program;
-  return warp.last_store != nullptr &&
-         leads_to(program, program.index_of(barrier), program.index_of(*warp.last_store));
+/// Lanes have exited without coming to an aligned barrier. That is a fault if they went round it and carried
+/// on, as their last store shows, and none if they just left early.
+void check_absence(const Site& site, const std::string& waiting, Warp& absent, LaneMask lanes) {
+  const Program& program = absent.program;
+  if (absent.last_store == nullptr || !program.ops[site.op].has(Op::aligned)) return;
+  const Site other = site_of(absent, *absent.last_store, first_lane(lanes));
+  // The walk over the function is made once for each pair of ops.
+  if (!absent.cluster.worker.reported.emplace(site.op, other.op, "").second ||
+      !leads_to(program, site.op, other.op))
+    return;
+  const auto message = [&] {
+    return fmt::format("{} has with it only {}; others go past it, to {}", describe(site), waiting,
+                       describe_other(other));
+  };
+  report(site, Severity::error, "divergent-barrier", message, &other);
 }
 
 void complete_if_full(NamedBarrier& barrier, Block& block) {
   const uint32_t expected = barrier.expected != 0 ? barrier.expected : block.live_warps;
   if (barrier.arrivals == 0 || barrier.arrivals < expected) return;
+  for (size_t index = 0; barrier.expected == 0 && expected < block.warps.size() && index < block.warps.size();
+       ++index) {
+    Warp& warp = *block.warps[index];
+    if (warp.live != 0 || warp.last_store == nullptr) continue;
+    check_absence(site_of(*block.warps[barrier.first_warp], *barrier.op, 0),
+                  fmt::format("warps {} of its block", describe_set(barrier.arrived)), warp, all_lanes);
+    warp.last_store = nullptr;
+  }
   for (const int index : EachLane(barrier.waiting)) {
     Warp& warp = *block.warps[index];
     warp.clock.join(barrier.clock);
@@ -74,7 +93,7 @@ void arrive_at_barrier(Warp& warp, const Op& op, uint32_t number, uint32_t threa
   NamedBarrier& barrier = block.barriers[number];
   const uint32_t expected = threads / warp_size == block.warps.size() ? 0 : threads / warp_size;
   if (barrier.arrivals != 0 && barrier.expected != expected) {
-    const Site other = site_of(*block.warps[first_lane(barrier.arrived)], *barrier.op, 0);
+    const Site other = site_of(*block.warps[barrier.first_warp], *barrier.op, 0);
     const auto count = [&](uint32_t warps) { return (warps == 0 ? block.warps.size() : warps) * warp_size; };
     fault(
         site, "invalid-barrier",
@@ -82,7 +101,10 @@ void arrive_at_barrier(Warp& warp, const Op& op, uint32_t number, uint32_t threa
                     describe(site), number, count(expected), describe_other(other), count(barrier.expected)),
         &other);
   }
-  if (barrier.arrivals++ == 0) barrier.op = &warp.program.ops[site.op];
+  if (barrier.arrivals++ == 0) {
+    barrier.op = &warp.program.ops[site.op];
+    barrier.first_warp = warp.index_in_block;
+  }
   barrier.expected = expected;
   barrier.arrived |= 1U << warp.index_in_block;
   barrier.votes += std::popcount(votes & warp.live);
@@ -115,18 +137,8 @@ void release_barriers_without(Warp& exited) {
 }
 
 void check_bypass(Warp& warp, const Op& op, LaneMask waiting, LaneMask exiting) {
-  if (!op.has(Op::aligned) || warp.last_store == nullptr) return;
-  const Site site = site_of(warp, op, first_lane(waiting));
-  const Site other = site_of(warp, *warp.last_store, first_lane(exiting));
-  // The walk over the function is made once for each pair of ops.
-  if (!warp.cluster.worker.reported.emplace(site.op, other.op, "").second || !stored_beyond(warp, op)) return;
-  const auto message = [&] {
-    return fmt::format(
-        "only lanes {} of the warp of {} execute {}, which needs them all; lanes {} go past it, to {}",
-        describe_set(waiting), describe_thread(site), warp.program.mnemonic(op), describe_set(exiting),
-        describe_other(other));
-  };
-  report(site, Severity::error, "divergent-barrier", message, &other);
+  check_absence(site_of(warp, op, first_lane(waiting)),
+                fmt::format("lanes {} of its warp", describe_set(waiting)), warp, exiting);
 }
 
 std::pair<Mbarrier&, Block&> mbarrier_at(Warp& warp, const Op& op, int lane, uint64_t address,

@@ -19,8 +19,7 @@ bool wait_at_cluster_barrier(Warp& warp);
 /// Barriers for all threads do not wait for a warp that has exited.
 void release_barriers_without(Warp& exited);
 
-/// Lanes exit while others of their warp wait at `op`. That is a fault if they went round it and carried on,
-/// and none if they just left early.
+/// Lanes exit while others of their warp wait at `op`. Reports it if they went round it.
 void check_bypass(Warp& warp, const Op& op, LaneMask waiting, LaneMask exiting);
 
 /// What a warp passes on when it arrives. A relaxed arrival passes on only what it has fenced, and the

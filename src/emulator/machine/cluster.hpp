@@ -19,7 +19,8 @@ struct NamedBarrier {
   uint32_t waiting = 0;   ///< A bit for each warp.
   uint32_t votes = 0;
   uint32_t voters = 0;
-  const Op* op = nullptr;
+  uint32_t first_warp = 0;
+  const Op* op = nullptr;  ///< At which that arrived.
   Clock clock;
 };
 

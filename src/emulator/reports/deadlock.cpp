@@ -36,9 +36,9 @@ std::string describe_barrier(const Block& block, uint64_t number) {
 std::string describe_mbarrier(const Block& block, uint64_t offset) {
   const Mbarrier& barrier = block.mbarriers.at(offset);
   std::string text =
-      fmt::format("phase {} of the mbarrier at {}, which lacks {} of its {} arrivals", barrier.phase,
-                  describe_place(block.shared, offset), barrier.pending, barrier.expected);
-  if (barrier.bytes > 0) text += fmt::format(" and {} of the bytes expected", barrier.bytes);
+      fmt::format("phase {} of the mbarrier at {}, which has {} of its {} arrivals", barrier.phase,
+                  describe_place(block.shared, offset), barrier.expected - barrier.pending, barrier.expected);
+  if (barrier.bytes > 0) text += fmt::format(" and lacks {} of the bytes expected", barrier.bytes);
   if (barrier.bytes < 0)
     text += fmt::format(" and has received {} bytes more than were expected", -barrier.bytes);
   if (barrier.bytes != 0 && barrier.last_expectation != nullptr) {
@@ -51,7 +51,7 @@ std::string describe_wait(const Waiters& waiters) {
   const Warp& warp = *waiters.first;
   const uint64_t subject = waiters.path.wait.subject;
   switch (waiters.path.wait.kind) {
-    case Wait::Kind::lanes: return fmt::format("more lanes than {}", describe_set(waiters.path.lanes));
+    case Wait::Kind::lanes: return plural("lane", warp.live & ~waiters.path.lanes);
     case Wait::Kind::barrier: return describe_barrier(warp.block, subject);
     case Wait::Kind::cluster_barrier: return "the rest of the cluster";
     case Wait::Kind::warpgroup: return "the rest of the warpgroup";

@@ -34,7 +34,9 @@ Verdict judge_race(const Cluster& cluster, const Hazard& hazard, const Region& r
     return {Severity::error, race,
             same_warp ? "nothing, such as bar.warp.sync, orders the two" : "no barrier orders the two"};
   }
-  if (awaited(cluster, earlier))
+  // A thread that has not waited for work of its own is at fault, whatever the others have done.
+  const uint32_t together = stream == Stream::wgmmas ? warpgroup_size / warp_size : 1;
+  if (earlier.warp / together != hazard.later.warp / together && awaited(cluster, earlier))
     return {Severity::error, race, "no barrier orders this access after the wait for it"};
   if (stream == Stream::copies) {
     return {Severity::error, "cp-async-wait-missing", "no cp.async.wait_group has completed it"};

@@ -33,6 +33,8 @@ bool continues_block(const ptx::ResolvedFunction& function, uint32_t first, uint
 std::vector<OperandUse> contractions_of(const ptx::ResolvedFunction& function, const FunctionLayout& layout,
                                         uint32_t multiplication) {
   const std::vector<ptx::Instruction>& instructions = function.function->instructions;
+  const auto asks_for_debugging = [](const ptx::TargetWord& word) { return word.text == "debug"; };
+  if (std::ranges::any_of(function.module->targets, asks_for_debugging)) return {};
   const ptx::Form& form = *function.forms[multiplication];
   const ptx::Symbol product = function.symbol(multiplication, instructions[multiplication].operands[0]);
   if (!is_unrounded(form) || form.has(Modifier::sat) || instructions[multiplication].guard != nullptr ||

@@ -15,7 +15,7 @@ struct OperandUse {
 };
 
 /// The additions that `ptxas` fuses a multiplication into. It does so if neither names a rounding, and the
-/// product is used by nothing else and only in its own basic block.
+/// product is used by nothing else and only in its own basic block; and never under `.target debug`.
 std::vector<OperandUse> contractions_of(const ptx::ResolvedFunction& function, const FunctionLayout& layout,
                                         uint32_t multiplication);
 

@@ -224,6 +224,8 @@ std::optional<uint64_t> Translator::parameter_offset(std::string_view role) cons
 
 Binding Translator::binding(const Operand& operand, Type type) {
   const Symbol named = operand.kind == Operand::Kind::name ? symbol(operand) : Symbol();
+  if (named.is_register() && (named.width > 1 || function.registers[named.index].type == Type::b128))
+    throw NotEmulated();
   if (named.is_register())
     return {false, register_slot(named.index), width(register_slot(named.index)) == Width::wide ? 8U : 4U};
   const ptx::Variable* variable = function.variable(named);
