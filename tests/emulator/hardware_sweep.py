@@ -3,7 +3,7 @@
     python tests/emulator/hardware_sweep.py DIR
     warploom run DIR/scalar --compare        # on a GPU; likewise for the other folders
 
-Row i of the buffer `d` holds what the kernel's i-th store to [%out] wrote, and `sums` a checksum of each row.
+Row i of the buffer `d` holds the results of the kernel's i-th case, and `sums` a checksum of each row.
 tests/data/emulator/hardware has these launches with the `sums` that an H100 gave. Needs NumPy and `ptxas`.
 """
 
@@ -63,7 +63,11 @@ def scalar_operands(kind):
         values = random.integers(-(2**63), 2**63, (3, THREADS)) >> random.integers(0, 64, (3, THREADS))
         values = values.astype(np.uint64)
     pairs = len(special) ** 2
-    values[:, :pairs] = [np.repeat(special, len(special)), np.tile(special, len(special)), random.choice(special, pairs)]
+    values[:, :pairs] = [
+        np.repeat(special, len(special)),
+        np.tile(special, len(special)),
+        random.choice(special, pairs),
+    ]
     return values | values[:, ::-1] << np.uint64(16) if kind in ("f16", "bf16") else values
 
 
@@ -71,7 +75,8 @@ INT, ROUND, WHOLE = "{u16|s16|u32|s32|u64|s64}", "{rn|rz|rm|rp}", "{rni|rzi|rmi|
 ANY_INT, FLOAT = "{u8|s8|u16|s16|u32|s32|u64|s64}", "{f16|bf16|f32|f64}"
 REAL, LONG = "{f16|f16x2|bf16|bf16x2|f32|f64}", "{u32|s32|u64|s64}"
 
-# The result and the operands: an index into the mnemonic's types, `w` for twice the first, `n` for a count, or a type.
+# The result and the operands: an index into the mnemonic's types, `w` for twice the first, `n` for a count,
+# or a type.
 SCALAR = [
     (f"{{add|sub|min|max|div|rem|mul.lo|mul.hi}}.{INT}", "0 0 0"),
     ("{add|sub}.sat.s32", "0 0 0"),
@@ -121,11 +126,16 @@ APPROXIMATE = [
     ("div.{approx|full}.{|ftz}.f32", "0 0 0"),
 ]
 SEQUENCES = [
-    *(f"{first}.cc.u32 %t, %int_32_0, %int_32_1; {second}.u32 %d32, %int_32_2, 0;"
-      for first, second in (("add", "addc"), ("sub", "subc"), ("add", "subc"), ("sub", "addc"))),
-    *(f"{{ .reg .f32 p; mul.f32 p, %f32_32_{a}, %f32_32_{b}; {use}; }}"
-      for (a, b), use in (((0, 1), "add.f32 %d32, p, %f32_32_2"), ((0, 2), "sub.f32 %d32, %f32_32_1, p"))),
-    "{ .reg .f32 p, q; mul.f32 p, %f32_32_1, %f32_32_2; mul.f32 q, %f32_32_0, %f32_32_0; add.f32 %d32, p, q; }",
+    *(
+        f"{first}.cc.u32 %t, %int_32_0, %int_32_1; {second}.u32 %d32, %int_32_2, 0;"
+        for first, second in (("add", "addc"), ("sub", "subc"), ("add", "subc"), ("sub", "addc"))
+    ),
+    *(
+        f"{{ .reg .f32 p; mul.f32 p, %f32_32_{a}, %f32_32_{b}; {use}; }}"
+        for (a, b), use in (((0, 1), "add.f32 %d32, p, %f32_32_2"), ((0, 2), "sub.f32 %d32, %f32_32_1, p"))
+    ),
+    "{ .reg .f32 p, q; mul.f32 p, %f32_32_1, %f32_32_2; "
+    "mul.f32 q, %f32_32_0, %f32_32_0; add.f32 %d32, p, q; }",
     "{ .reg .f32 p, q; mul.f32 p, %f32_32_1, %f32_32_1; add.f32 q, p, %f32_32_0; add.rn.f32 %d32, p, q; }",
     "{ .reg .f64 p; mul.f64 p, %f64_64_0, %f64_64_1; add.f64 %d64, p, %f64_64_2; }",
     "{ .reg .b16 p; mul.f16 p, %f16_16_0, %f16_16_1; add.f16 %d16, p, %f16_16_2; }",
@@ -147,7 +157,10 @@ def scalar_cases(table):
         for mnemonic in spellings(pattern):
             types = re.findall(r"\.((?:[usbf]|bf|tf)\d+(?:x2)?|e\dm\dx2)(?=\.|$)", mnemonic)
             wide = types[0][0] + str(2 * int(re.search(r"\d+", types[0])[0]))
-            kinds = [types[int(word)] if word.isdigit() else wide if word == "w" else word for word in signature.split()]
+            kinds = [
+                types[int(word)] if word.isdigit() else wide if word == "w" else word
+                for word in signature.split()
+            ]
             sources = ", ".join(register(kind, index) for index, kind in enumerate(kinds[1:]))
             if kinds[0] == "pred":
                 yield f"{mnemonic} %p, {sources}; selp.b32 %d32, 1, 0, %p;"
@@ -157,10 +170,15 @@ def scalar_cases(table):
 
 def atomic_cases():
     for space, address in (("global", "%out"), ("shared", "%mine")):
-        for suffix in spellings("{add|min|max|inc|dec}.{u32|s32|s64|f32|f64|noftz.f16|noftz.f16x2|noftz.bf16x2}"):
+        for suffix in spellings(
+            "{add|min|max|inc|dec}.{u32|s32|s64|f32|f64|noftz.f16|noftz.f16x2|noftz.bf16x2}"
+        ):
             old, value, result = (register(suffix.split(".")[-1], index) for index in (0, 1, -1))
             where = f"{space}.b{result[2:]}"
-            yield f"st.{where} [{address}], {old}; red.{space}.{suffix} [{address}], {value}; ld.volatile.{where} {result}, [{address}];"
+            yield (
+                f"st.{where} [{address}], {old}; red.{space}.{suffix} [{address}], "
+                f"{value}; ld.volatile.{where} {result}, [{address}];"
+            )
 
 
 def scalar_kernel(cases):
@@ -169,7 +187,10 @@ def scalar_kernel(cases):
         for width in (16, 32, 64):
             name = f"%{kind}_{width}_{index}"
             setup.append(f".reg .b{width} {name}; ld.global.b{width} {name}, [%in+{row * THREADS * 8}];")
-    return setup, [f"{case} st.global.b{re.findall(r'%d(..)', case)[-1]} [%out], %d{re.findall(r'%d(..)', case)[-1]};" for case in cases]
+    return setup, [
+        f"{case} st.global.b{re.findall(r'%d(..)', case)[-1]} [%out], %d{re.findall(r'%d(..)', case)[-1]};"
+        for case in cases
+    ]
 
 
 def matrix_operands(name):
@@ -212,56 +233,109 @@ def registers(elements, kind, threads=32):
 
 def mma_cases():
     shapes = "m{8|16}n8k{4|8|16|32|64|128|256}"
-    types = "{f32.f16.f16|f16.f16.f16|f32.bf16.bf16|f32.tf32.tf32|f64.f64.f64|f32.e4m3.e5m2|f16.e4m3.e4m3|s32.s8.u8|s32.u4.s4|s32.b1.b1}"
+    types = (
+        "{f32.f16.f16|f16.f16.f16|f32.bf16.bf16|f32.tf32.tf32|f64.f64.f64|"
+        "f32.e4m3.e5m2|f16.e4m3.e4m3|s32.s8.u8|s32.u4.s4|s32.b1.b1}"
+    )
     for shape, written in itertools.product(spellings(shapes), spellings(types)):
         (m, n, k), (d, a, b) = map(int, re.findall(r"\d+", shape)), written.split(".")
         if (m, a) == (8, "f16"):
             continue
         options = {"b1": "{xor|and}.popc", "s8": "{|satfinite}", "f64": "{|rz}"}.get(a, "")
-        for sparse, selector in (("", ""), ("sp::ordered_metadata", ", %metadata, 0"), ("sp", ", %metadata, 1")):
+        for sparse, selector in (
+            ("", ""),
+            ("sp::ordered_metadata", ", %metadata, 0"),
+            ("sp", ", %metadata, 1"),
+        ):
             count = registers(m * n, d)
-            factors = fragment(a, 0, registers(m * k // (2 if sparse else 1), a)), fragment(b, 4, registers(k * n, b))
+            factors = (
+                fragment(a, 0, registers(m * k // (2 if sparse else 1), a)),
+                fragment(b, 4, registers(k * n, b)),
+            )
             metadata = selector.replace("%metadata", "%halves") if a == "tf32" else selector
             for mnemonic in spellings(f"mma.{sparse}.sync.aligned.{shape}.row.col.{written}.{d}.{options}"):
-                yield f"{mnemonic} {results(d, count)}, {factors[0]}, {factors[1]}, {fragment(d, 8, count)}{metadata};"
+                yield (
+                    f"{mnemonic} {results(d, count)}, {factors[0]}, "
+                    f"{factors[1]}, {fragment(d, 8, count)}{metadata};"
+                )
 
 
 def wmma_cases():
     shapes = dict.fromkeys(("m16n16k16", "m32n8k16", "m8n32k16"), "f16 bf16 s8")
-    for shape, inputs in {**shapes, "m16n16k8": "tf32", "m8n8k4": "f64", "m8n8k32": "s4", "m8n8k128": "b1"}.items():
+    for shape, inputs in {
+        **shapes,
+        "m16n16k8": "tf32",
+        "m8n8k4": "f64",
+        "m8n8k32": "s4",
+        "m8n8k128": "b1",
+    }.items():
         m, n, k = map(int, re.findall(r"\d+", shape))
         for a in inputs.split():
             counts = [8 if a == "f16" else registers(elements, a) for elements in (m * k, k * n)]
-            for (operand, count), layout in itertools.product(zip("ab", counts), ("row", "col")):
-                yield f"wmma.load.{operand}.sync.aligned.{layout}.{shape}.{a} {results(a, count)}, [%pattern], {128 if a == 'b1' else 32};"
-            for d in {"f16": ["f16", "f32"], "f64": ["f64"], "bf16": ["f32"], "tf32": ["f32"]}.get(a, ["s32"]):
+            for (operand, count), layout in itertools.product(zip("ab", counts, strict=True), ("row", "col")):
+                yield (
+                    f"wmma.load.{operand}.sync.aligned.{layout}.{shape}.{a} "
+                    f"{results(a, count)}, [%pattern], {128 if a == 'b1' else 32};"
+                )
+            for d in {"f16": ["f16", "f32"], "f64": ["f64"], "bf16": ["f32"], "tf32": ["f32"]}.get(
+                a, ["s32"]
+            ):
                 count = registers(m * n, d)
                 for layout in ("row", "col") if a != "bf16" else ():
-                    yield f"wmma.load.c.sync.aligned.{layout}.{shape}.{d} {results(d, count)}, [%pattern], 32;"
+                    yield (
+                        f"wmma.load.c.sync.aligned.{layout}.{shape}.{d} {results(d, count)}, [%pattern], 32;"
+                    )
                 for layouts in ("row.col", "col.row"):
                     for c in ("f16", "f32") if a == "f16" else (d,):
                         written = f"{d}.{c}" if a == "f16" else f"{d}.{a}.{a}.{d}"
-                        yield (f"wmma.mma{'.xor.popc' if a == 'b1' else ''}.sync.aligned.{layouts}.{shape}.{written} {results(d, count)}, "
-                               f"{fragment(a, 0, counts[0])}, {fragment(a, 8, counts[1])}, {fragment(c, 5, registers(m * n, c))};")
+                        yield (
+                            f"wmma.mma{'.xor.popc' if a == 'b1' else ''}.sync.aligned.{layouts}.{shape}.{written} "
+                            f"{results(d, count)}, "
+                            f"{fragment(a, 0, counts[0])}, {fragment(a, 8, counts[1])}, "
+                            f"{fragment(c, 5, registers(m * n, c))};"
+                        )
 
 
 def wgmma_cases():
     """Shared memory holds each thread's registers of the input's kind."""
-    types = "k16.{f32|f16}.f16.f16 k16.f32.bf16.bf16 k8.f32.tf32.tf32 k32.{f32|f16}.e4m3.e5m2 k32.{|satfinite}.s32.s8.u8 k256.s32.b1.b1.and.popc"
+    types = (
+        "k16.{f32|f16}.f16.f16 k16.f32.bf16.bf16 k8.f32.tf32.tf32 k32.{f32|"
+        "f16}.e4m3.e5m2 k32.{|satfinite}.s32.s8.u8 k256.s32.b1.b1.and.popc"
+    )
     for written in (spelling for pattern in types.split() for spelling in spellings(pattern)):
         d, a = [word for word in written.split(".")[1:] if word != "satfinite"][:2]
         count = registers(64 * 16, d, 128)
-        fill = " ".join(f"st.shared.v4.b32 [%row+{2048 * part}], {fragment(a, 4 * part, 4)};" for part in range(4))
+        fill = " ".join(
+            f"st.shared.v4.b32 [%row+{2048 * part}], {fragment(a, 4 * part, 4)};" for part in range(4)
+        )
         loads = " ".join(f"mov.b32 %r{index}, {fragment(d, index + 3, 1)[1:-1]};" for index in range(count))
         variants = [(0, 0, "", "1, 1", 0), (1, 0, fragment(a, 1, 4), "-1, 1", 0), (2, 0, "", "1, -1", 0)]
         if written == "k16.f32.f16.f16":
-            variants += [(swizzle, 0, "", "-1, -1", 1) for swizzle in range(4)] + [(3, 0, "", "1, 1", 0), (1, 3, "", "1, 1", 0)]
+            variants += [(swizzle, 0, "", "-1, -1", 1) for swizzle in range(4)] + [
+                (3, 0, "", "1, 1", 0),
+                (1, 3, "", "1, 1", 0),
+            ]
         for swizzle, base, in_registers, scales, transposed in variants:
-            descriptor = swizzle << 62 | base << 49 | (512 if swizzle != 1 else 0) << 28 | 256 * (4 if swizzle else 1) << 12
-            tail = "" if d == "s32" else f", {scales}" + (f", {transposed}" * (1 if in_registers else 2) if "k16" in written else "")
-            yield (f"bar.sync 0; {fill} fence.proxy.async; bar.sync 0; {loads} or.b64 %w0, %tile, {descriptor:#x}; "
-                   f"add.s64 %w1, %w0, 128; wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n16{written} {results(d, count)}, "
-                   f"{in_registers or '%w0'}, %w1, 1{tail}; wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;")
+            descriptor = (
+                swizzle << 62
+                | base << 49
+                | (512 if swizzle != 1 else 0) << 28
+                | 256 * (4 if swizzle else 1) << 12
+            )
+            tail = (
+                ""
+                if d == "s32"
+                else f", {scales}"
+                + (f", {transposed}" * (1 if in_registers else 2) if "k16" in written else "")
+            )
+            yield (
+                f"bar.sync 0; {fill} fence.proxy.async; bar.sync 0; "
+                f"{loads} or.b64 %w0, %tile, {descriptor:#x}; "
+                "add.s64 %w1, %w0, 128; wgmma.fence.sync.aligned; "
+                f"wgmma.mma_async.sync.aligned.m64n16{written} {results(d, count)}, "
+                f"{in_registers or '%w0'}, %w1, 1{tail}; "
+                "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+            )
 
 
 def matrix_kernel(cases):
@@ -272,7 +346,10 @@ def matrix_kernel(cases):
     ]
     for row, (kind, index) in enumerate(itertools.product(MATRIX_KINDS, range(8))):
         word, halves = f"%{kind}_w{index}", f"%{kind}_r{2 * index}, %{kind}_r{2 * index + 1}"
-        setup.append(f".reg .b64 {word}; .reg .b32 {halves}; ld.global.b64 {word}, [%in+{row * THREADS * 8}]; mov.b64 {{{halves}}}, {word};")
+        setup.append(
+            f".reg .b64 {word}; .reg .b32 {halves}; ld.global.b64 {word}, "
+            f"[%in+{row * THREADS * 8}]; mov.b64 {{{halves}}}, {word};"
+        )
     # Each four bits of metadata name two ascending places.
     setup.append("and.b32 %t, %int_r9, 0x55555555; or.b32 %metadata, %t, 0x88888888;")
     setup.append("and.b32 %t, %int_r9, 0x11111111; mad.lo.u32 %halves, %t, 10, 0x44444444;")
@@ -280,7 +357,10 @@ def matrix_kernel(cases):
     for case in cases:
         written = re.search(r"\{(%[rw]0[^}]*)\}", case)[1].split(", ")
         for name in written:
-            rows.append(f"{case if name == written[0] else ''} st.global.b{32 if name[1] == 'r' else 64} [%out], {name};")
+            rows.append(
+                f"{case if name == written[0] else ''} "
+                f"st.global.b{32 if name[1] == 'r' else 64} [%out], {name};"
+            )
     return setup, rows
 
 
@@ -296,9 +376,12 @@ ld.param.u64 %out, [d]; mad.wide.u32 %out, %thread, 8, %out;"""
 mad.wide.u32 %weight, %thread, 0x9e3779ba, 1; mov.u32 %t, 0;
 SUM: ld.global.u64 %value, [%out]; mul.lo.u64 %value, %value, %weight; shr.u64 %in, %value, 29;
 xor.b64 %value, %value, %in; red.global.add.u64 [%sum], %value;
-add.u64 %out, %out, {THREADS * 8}; add.u64 %sum, %sum, 8; add.u32 %t, %t, 1; setp.lt.u32 %p, %t, {len(rows)}; @%p bra SUM;
+add.u64 %out, %out, {THREADS * 8}; add.u64 %sum, %sum, 8; add.u32 %t, %t, 1;
+setp.lt.u32 %p, %t, {len(rows)}; @%p bra SUM;
 }}"""
-    return "\n".join([start, *setup, *(f"{row.strip()} add.u64 %out, %out, {THREADS * 8};" for row in rows), end, ""])
+    return "\n".join(
+        [start, *setup, *(f"{row.strip()} add.u64 %out, %out, {THREADS * 8};" for row in rows), end, ""]
+    )
 
 
 def accepted(cases, kernel, folder):
@@ -321,16 +404,24 @@ def write_launch(folder, cases, kernel, inputs):
     folder.mkdir(parents=True, exist_ok=True)
     setup, rows = kernel(accepted(list(dict.fromkeys(cases)), kernel, folder))
     (folder / "kernel.ptx").write_text(module(setup, rows))
-    buffers = {"x": f"../{inputs}", "d": {"dtype": "uint64", "shape": [len(rows), THREADS]}, "sums": {"dtype": "uint64", "shape": [len(rows)]}}
+    buffers = {
+        "x": f"../{inputs}",
+        "d": {"dtype": "uint64", "shape": [len(rows), THREADS]},
+        "sums": {"dtype": "uint64", "shape": [len(rows)]},
+    }
     launch = {"ptx": "kernel.ptx", "grid": [THREADS // 128], "block": [128], "buffers": buffers}
-    (folder / "launch.json").write_text(json.dumps({**launch, "args": [{"buffer": name} for name in buffers]}) + "\n")
+    (folder / "launch.json").write_text(
+        json.dumps({**launch, "args": [{"buffer": name} for name in buffers]}) + "\n"
+    )
 
 
 def main(root):
     root.mkdir(parents=True, exist_ok=True)
     np.save(root / "scalars.npy", np.concatenate([scalar_operands(kind) for kind in KINDS]))
     np.save(root / "matrices.npy", np.concatenate([matrix_operands(kind) for kind in MATRIX_KINDS]))
-    write_launch(root / "scalar", [*scalar_cases(SCALAR), *atomic_cases(), *SEQUENCES], scalar_kernel, "scalars.npy")
+    write_launch(
+        root / "scalar", [*scalar_cases(SCALAR), *atomic_cases(), *SEQUENCES], scalar_kernel, "scalars.npy"
+    )
     write_launch(root / "approximate", scalar_cases(APPROXIMATE), scalar_kernel, "scalars.npy")
     for name, cases in (("mma", mma_cases), ("wmma", wmma_cases), ("wgmma", wgmma_cases)):
         write_launch(root / name, cases(), matrix_kernel, "matrices.npy")
