@@ -22,7 +22,8 @@ namespace {
 /// Returns whether every plan was right.
 bool sweep(const runtime::Gpu& gpu, const Testbed& testbed, const Problem& problem, size_t count) {
   const kernels::Job job = kernels::Job::from(problem);
-  std::vector<kernels::Candidate> candidates = enumerate_candidates(job, gpu.device(), {}, 2);
+  std::vector<kernels::Candidate> candidates =
+      enumerate_candidates(job, gpu.device(), {}, kernels::Search::near_the_best);
   std::ranges::sort(candidates, {}, [](const kernels::Candidate& candidate) { return candidate.cost.total; });
   std::vector<kernels::Plan> plans(std::min(count, candidates.size()));
   for (size_t index = 0; index < plans.size(); ++index)

@@ -13,8 +13,9 @@ namespace {
 std::string name(const MatrixConfig& matrix) {
   constexpr std::array transfers{"tma", "async", "scalar"};
 
-  return fmt::format("{}_{}_{}", warploom::name(matrix.element), matrix.column_major ? "col" : "row",
-                     transfers.at(static_cast<size_t>(matrix.transfer)));
+  return fmt::format("{}_{}_{}{}", warploom::name(matrix.element), matrix.column_major ? "col" : "row",
+                     transfers.at(static_cast<size_t>(matrix.transfer)),
+                     matrix.transfer == Transfer::async_copy ? std::to_string(matrix.copy_bytes) : "");
 }
 
 /// The first output, and a digest of anything more.

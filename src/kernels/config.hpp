@@ -14,7 +14,7 @@ namespace warploom::kernels {
 /// How a matrix moves between device memory and shared memory.
 enum class Transfer : uint8_t {
   tma,         ///< Needs contiguous lines that start at multiples of 16 bytes.
-  async_copy,  ///< `cp.async`, for loads; needs the same.
+  async_copy,  ///< `cp.async`, for loads: likewise, in multiples of `copy_bytes`.
   elements,    ///< One element a thread at a time: any strides and alignment.
 };
 
@@ -23,6 +23,7 @@ struct MatrixConfig {
   Element element = Element::bf16;
   bool column_major = false;
   Transfer transfer = Transfer::tma;
+  int copy_bytes = 16;
 };
 
 struct InputConfig {
@@ -95,6 +96,8 @@ struct MatmulConfig {
   int band_rows() const { return family == MmaFamily::warp ? 16 : 64; }
   int band_columns() const { return tile.n / groups.n; }
   int bands() const { return tile.m / groups.m / band_rows(); }
+  /// What one group multiplies in one step, which the checker can hold a kernel to.
+  MmaShape group_tile() const { return {tile.m / groups.m, band_columns(), tile.k}; }
   /// The columns of output that a tile gives, and that a band does.
   int tile_width() const { return tile.n / epilogue->halves; }
   int band_width() const { return band_columns() / epilogue->halves; }

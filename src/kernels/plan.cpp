@@ -1,10 +1,9 @@
 #include "kernels/plan.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
-#include "kernels/planner/usual.hpp"
+#include "kernels/planner/candidates.hpp"
 #include "support/fail.hpp"
 
 namespace warploom::kernels {
@@ -25,9 +24,9 @@ void require_path(const Problem& problem, const Device& device) {
 }
 
 std::vector<Candidate> candidates_of(const Problem& problem, const Job& job, const Device& device,
-                                     const PlanLimits& limits, double slack) {
+                                     const PlanLimits& limits, Search search) {
   require_path(problem, device);
-  std::vector<Candidate> candidates = enumerate_candidates(job, device, limits, slack);
+  std::vector<Candidate> candidates = enumerate_candidates(job, device, limits, search);
   if (candidates.empty())
     fail<LimitError>("{} outputs of {} x {} have more than 2^31 tiles", problem.batch, problem.m, problem.n);
   return candidates;
@@ -36,17 +35,16 @@ std::vector<Candidate> candidates_of(const Problem& problem, const Job& job, con
 /// Candidates, the untuned choice first and the rest by their estimates.
 class Ranking {
  public:
-  Ranking(const Problem& problem, const Device& device, const PlanLimits& limits, double slack)
+  Ranking(const Problem& problem, const Device& device, const PlanLimits& limits, Search search)
       : job_(Job::from(problem)),
         device_(device),
         limits_(limits),
-        candidates_(candidates_of(problem, job_, device, limits, slack)) {}
+        candidates_(candidates_of(problem, job_, device, limits, search)) {}
 
   /// The lowest score whose workspace is within the cap.
   std::pair<const Candidate*, Plan> choose() const {
     int64_t least_workspace = INT64_MAX;
-    for (const Candidate* candidate :
-         sorted([&](const Candidate& each) { return untuned_score(each, job_); })) {
+    for (const Candidate* candidate : sorted(&Candidate::score)) {
       Plan plan = make_plan(job_, device_, *candidate);
       if (plan.workspace_bytes <= limits_.workspace_bytes) return {candidate, std::move(plan)};
       least_workspace = std::min(least_workspace, plan.workspace_bytes);
@@ -96,24 +94,21 @@ class Ranking {
   std::vector<Candidate> candidates_;
 };
 
-/// More than the handicap of an unusual kernel, so that pruning cannot change the choice.
-constexpr double choosing_slack = 1.16;
-
 }  // namespace
 
 std::vector<Plan> rank_plans(const Problem& problem, const Device& device, const PlanLimits& limits) {
   constexpr size_t worth_timing = 12;
-  return Ranking(problem, device, limits, 2).shortlist(worth_timing);
+  return Ranking(problem, device, limits, Search::near_the_best).shortlist(worth_timing);
 }
 
 Plan best_plan(const Problem& problem, const Device& device, const PlanLimits& limits) {
-  return Ranking(problem, device, limits, choosing_slack).choose().second;
+  return Ranking(problem, device, limits, Search::lowest_score).choose().second;
 }
 
 std::optional<Plan> find_plan(const Problem& problem, const Device& device, const PlanLimits& limits,
                               std::string_view choice) {
   const Job job = Job::from(problem);
-  for (const Candidate& candidate : candidates_of(problem, job, device, limits, INFINITY)) {
+  for (const Candidate& candidate : candidates_of(problem, job, device, limits, Search::everything)) {
     if (choice_of(candidate) != choice) continue;
     Plan plan = make_plan(job, device, candidate);
     if (plan.workspace_bytes <= limits.workspace_bytes) return plan;
@@ -122,14 +117,14 @@ std::optional<Plan> find_plan(const Problem& problem, const Device& device, cons
 }
 
 std::string explain_choice(const Problem& problem, const Device& device, const PlanLimits& limits) {
-  const Ranking ranking(problem, device, limits, 2);
+  const Ranking ranking(problem, device, limits, Search::near_the_best);
   const Cost cost = ranking.choose().first->cost;
   if (cost.total == 0) return "";
   std::string text = fmt::format(
       "limits      multiprocessors {:.1f} us, L2 {:.1f}, memory {:.1f}; then {:.1f} of overhead and {:.1f} "
       "in other passes\n",
       cost.multiprocessors * 1e6, cost.l2 * 1e6, cost.memory * 1e6, cost.overhead * 1e6, cost.passes * 1e6);
-  text += "estimates   the usual kernels are preferred unless another gains 15%\n";
+  text += "estimates   the choice first; a kernel outside the usual few must gain clearly\n";
   for (const Plan& plan : ranking.shortlist(4))
     text += fmt::format("  {:9.1f} us  {}\n", plan.estimated_seconds * 1e6, plan.choice);
   return text;

@@ -31,7 +31,7 @@ size_t expect_each_combination_to_match(const Problem& problem, int multiprocess
 
   const Job job = Job::from(problem);
   std::map<std::string, std::vector<Candidate>> combinations;
-  for (const Candidate& candidate : enumerate_candidates(job, device, {}, INFINITY))
+  for (const Candidate& candidate : enumerate_candidates(job, device, {}, Search::everything))
     combinations[parts_of(candidate)].push_back(candidate);
   std::mt19937 random(multiprocessors);
   for (const auto& [parts, candidates] : combinations) {

@@ -56,10 +56,9 @@ TEST(PlannedKernels, AssembleWithNoSpillAndNoPerformanceMessage) {
 TEST(PlannedKernels, AreCleanUnderTheStrictCheckerAndMultiplyTheirTile) {
   for (const KernelConfig& config : planned_kernels(300 * test_scale())) {
     CheckOptions options{.file = name(config), .strict = true};
-    // The mma.sync loop's first trips only load, so it has no one count.
-    if (const auto* matmul = std::get_if<kernels::MatmulConfig>(&config.kind);
-        matmul != nullptr && matmul->family == MmaFamily::warpgroup) {
-      options.expect_tile = {matmul->bands() * matmul->band_rows(), matmul->band_columns(), matmul->tile.k};
+    if (const auto* matmul = std::get_if<kernels::MatmulConfig>(&config.kind)) {
+      const auto [m, n, k] = matmul->group_tile();
+      options.expect_tile = {m, n, k};
     }
     EXPECT_EQ(check(generated_ptx(config), options).diagnostics, std::vector<Diagnostic>());
   }

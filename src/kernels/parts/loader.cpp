@@ -125,16 +125,17 @@ class TmaLoader final : public Loader {
   Value blocks_;
 };
 
-/// The block's threads copy the tile: 16 bytes at a time by `cp.async`, or else element by element.
+/// The block's threads copy the tile: in runs by `cp.async`, or else element by element.
 class ThreadLoader final : public Loader {
  public:
   ThreadLoader(const Parameters& parameters, const MatmulConfig& config, Source source)
       : matrix_(parameters, name_of(source)),
         is_async_(matrix_of(config, source.side).transfer == Transfer::async_copy),
+        copy_bytes_(matrix_of(config, source.side).copy_bytes),
         threads_(config.multiplying_threads()) {}
 
   void load(Value tile, Place origin, Value /*barrier*/) const override {
-    const int run = is_async_ ? 16 / warploom::bytes(tile.tile().element) : 1;
+    const int run = is_async_ ? copy_bytes_ / warploom::bytes(tile.tile().element) : 1;
     const Layout layout = coalesced_layout(tile.tile(), threads_, run);
     const Position own = locate(layout, tile.builder().special(ir::Special::thread));
     std::vector<Value> elements;
@@ -158,11 +159,13 @@ class ThreadLoader final : public Loader {
     const Value valid = min(tile.column_major ? left.row : left.column, run).as(ir::Scalar::u32);
     // A copy of nothing gets an address in the matrix all the same.
     place.position = {select(inside, place.position.row, 0), select(inside, place.position.column, 0)};
-    copy_async(target, matrix_.address(place), select(inside, valid * warploom::bytes(tile.element), 0), 16);
+    copy_async(target, matrix_.address(place), select(inside, valid * warploom::bytes(tile.element), 0),
+               copy_bytes_);
   }
 
   StridedMatrix matrix_;
   bool is_async_;
+  int copy_bytes_;
   int threads_;
 };
 

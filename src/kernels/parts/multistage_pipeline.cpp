@@ -21,17 +21,18 @@ void build_multistage_pipeline(const Parameters& parameters, const MatmulConfig&
     const Work work = scheduler.work(tile);
     multiplier->begin_tile();
     epilogue.begin_tile(tile);
-    // The loads run `lead` trips ahead. One loop for filling and draining keeps each part's code single.
-    b.loop(0, scheduler.steps() + lead, 1, [&](Value trip) {
+    // Every step commits a group, empty or not, so that a fixed number of the latest may stay pending.
+    const auto load = [&](Value step) {
+      b.when(step < scheduler.steps(), [&] { stages.load(step % config.stages, work, step); });
+      copy_commit(b);
+    };
+    block_barrier(b);
+    b.loop(0, lead, 1, load);
+    b.loop(0, scheduler.steps(), 1, [&](Value step) {
       copy_wait(b, lead - 1);
       block_barrier(b);
-      b.when(trip < scheduler.steps(), [&] { stages.load(trip % config.stages, work, trip); });
-      copy_commit(b);
-      b.when(b.u32(lead) <= trip, [&] {
-        const Value step = trip - lead;
-        const Value stage = step % config.stages;
-        multiplier->multiply(stages.a(stage), stages.b(stage), step);
-      });
+      load(step + lead);
+      multiplier->multiply(stages.a(step % config.stages), stages.b(step % config.stages), step);
     });
     epilogue.take(tile);
   });

@@ -9,6 +9,7 @@
 #include "kernels/parts/staged_inputs.hpp"
 #include "kernels/parts/writer.hpp"
 #include "kernels/planner/tuning.hpp"
+#include "kernels/planner/usual.hpp"
 #include "support/integers.hpp"
 
 namespace warploom::kernels {
@@ -34,8 +35,8 @@ std::optional<MatmulConfig> with_most_stages(MatmulConfig config, const Device& 
 
 class Enumerator {
  public:
-  Enumerator(const Job& job, const Device& device, const PlanLimits& limits, double slack)
-      : job_(job), device_(device), limits_(limits), slack_(slack) {}
+  Enumerator(const Job& job, const Device& device, const PlanLimits& limits, Search search)
+      : job_(job), device_(device), limits_(limits), search_(search) {}
 
   std::vector<Candidate> run() && {
     add_portable();
@@ -43,10 +44,14 @@ class Enumerator {
     const bool suits_tma =
         job_.k() > 0 && !job_.epilogue.is_empty() && std::max({job_.m(), job_.n(), job_.k()}) < INT32_MAX / 2;
     if (!provides(device_.arch, sm_90a) || !suits_tma) return std::move(candidates_);
-    for (const bool swapped : {false, true}) {
-      if (swapped && job_.epilogue.halves > 1) break;
-      add_hopper({.swapped = swapped});
-      if (may_fold()) add_hopper({.swapped = swapped, .parts = 2});
+    // The usual kernels go first, since their scores rule out most of the others.
+    for (const bool usual : {true, false}) {
+      seeks_usual_ = usual;
+      for (const bool swapped : {false, true}) {
+        if (swapped && job_.epilogue.halves > 1) break;
+        add_hopper({.swapped = swapped});
+        if (usual && may_fold()) add_hopper({.swapped = swapped, .parts = 2});
+      }
     }
     return std::move(candidates_);
   }
@@ -62,13 +67,12 @@ class Enumerator {
            std::ranges::none_of(job_.epilogue.outputs, reduces);
   }
 
-  void add(const MatmulConfig& config, const Setting& setting, int64_t parts) {
-    const Extent extent = Extent::of(setting.job, parts);
+  void add(const MatmulConfig& config, const Setting& setting, const Extent& extent, double handicap) {
     if (extent.tiles(config) * config.cluster.count() > INT32_MAX) return;
-    Route route = setting.route;
-    route.parts = parts;
-    candidates_.push_back({route, config, estimate(config, extent, setting.repacks, device_)});
-    best_seconds_ = std::min(best_seconds_, candidates_.back().cost.total);
+    const Cost cost = estimate(config, extent, setting.repacks, device_);
+    const double score = (cost.total - cost.passes) * handicap + cost.passes;
+    candidates_.push_back({{config.family, setting.route.swapped, extent.parts}, config, cost, score});
+    best_score_ = std::min(best_score_, score);
   }
 
   void add_portable() {
@@ -79,7 +83,8 @@ class Enumerator {
     for (const int size : {64, 128}) {
       config.tile = {size, size, 32};
       config.groups = {2, size / 32};
-      if (shared_bytes(config) <= device_.shared_bytes_per_block) add(config, setting, 1);
+      if (shared_bytes(config) <= device_.shared_bytes_per_block)
+        add(config, setting, Extent::of(setting.job), 1);
     }
   }
 
@@ -91,6 +96,7 @@ class Enumerator {
         std::ranges::any_of(setting.repacks, is_too_large))
       return;
     MatmulConfig config = setting.base_config();
+    const Extent extent = Extent::of(setting.job).in_parts(1);
     for (const auto& [rows, groups] : {std::pair{128, 2}, {64, 1}, {192, 3}, {256, 2}}) {
       if (rows - 64 >= setting.job.m()) continue;
       config.groups = {groups, 1};
@@ -100,28 +106,27 @@ class Enumerator {
         // A column-major tile takes one copy for each panel, and its panels are as wide as divides it.
         if (config.b.column_major && config.tile_width() != 16 && config.tile_width() % 32 != 0) continue;
         previous_width = config.tile_width();
-        add_depths(config, setting);
+        add_depths(config, setting, extent);
       }
     }
   }
 
   /// Where memory is the limit, longer runs of K read it better, and a second resident block lets the next
   /// kernel start before this one ends.
-  void add_depths(MatmulConfig config, const Setting& setting) {
+  void add_depths(MatmulConfig config, const Setting& setting, const Extent& extent) {
     const bool is_thin = std::min(job_.m(), job_.n()) <= 256;
     for (const int depth : {64, 128, 256}) {
       config.tile.k = depth;
       if (depth > 64 && (!is_thin || config.stage_bytes() > 64 * 1024 || job_.k() < 4 * depth)) break;
       config.resident_blocks = 1;
-      add_clusters(config, setting, is_thin);
+      add_clusters(config, setting, extent, is_thin);
       config.resident_blocks = 2;
       if (is_thin && config.tile.m + config.tile.n <= 144 && config.stage_bytes() <= 32 * 1024)
-        add_clusters(config, setting, is_thin);
+        add_clusters(config, setting, extent, is_thin);
     }
   }
 
-  void add_clusters(MatmulConfig config, const Setting& setting, bool is_thin) {
-    const Extent extent = Extent::of(setting.job, 1);
+  void add_clusters(MatmulConfig config, const Setting& setting, const Extent& extent, bool is_thin) {
     const int64_t steps = ceil_div(extent.k, config.tile.k);
     for (const Split sharing : {Split{1, 1}, Split{2, 1}, Split{1, 2}}) {
       if (sharing.m > 1 && (extent.m <= config.tile.m || config.tile_width() % 16 != 0)) continue;
@@ -130,7 +135,7 @@ class Enumerator {
       if (setting.route.parts > 1) {
         const int64_t parts = std::min(resident_clusters(config, device_) / extent.tiles(config), steps / 2);
         if (parts > 2 && config.resident_blocks == 1)
-          add_fitted(config, setting, ceil_div(steps, ceil_div(steps, parts)));
+          add_fitted(config, setting, extent.in_parts(ceil_div(steps, ceil_div(steps, parts))));
         continue;
       }
       add_covers(config, setting, extent);
@@ -142,7 +147,7 @@ class Enumerator {
             steps < 2 * blocks || extent.tiles(config) > most_waves * resident_clusters(config, device_)) {
           break;
         }
-        add_fitted(config, setting, 1);
+        add_fitted(config, setting, extent);
       }
     }
   }
@@ -150,36 +155,43 @@ class Enumerator {
   void add_covers(MatmulConfig config, const Setting& setting, const Extent& extent) {
     const bool has_next_tile = extent.tiles(config) > resident_clusters(config, device_);
     // With few steps a tile, a second block does not make up for writing in the open.
-    if (config.resident_blocks == 1 || !has_next_tile || extent.k >= 1024) add_fitted(config, setting, 1);
+    if (config.resident_blocks == 1 || !has_next_tile || extent.k >= 1024)
+      add_fitted(config, setting, extent);
     if (config.resident_blocks > 1) return;
     const auto is_written = [](const OutputConfig& output) { return output.reduction == Reduction::none; };
     config.cover = Cover::deferral;
-    if (std::ranges::any_of(config.epilogue->outputs, is_written)) add_fitted(config, setting, 1);
+    if (std::ranges::any_of(config.epilogue->outputs, is_written)) add_fitted(config, setting, extent);
     if (!has_next_tile) return;
     config.cover = Cover::second_team;
     config.groups = {};
-    add_fitted(config, setting, 1);
+    add_fitted(config, setting, extent);
   }
 
-  void add_fitted(const MatmulConfig& config, const Setting& setting, int64_t parts) {
-    if (least_seconds(config, Extent::of(setting.job, parts), device_) > slack_ * best_seconds_) return;
+  void add_fitted(const MatmulConfig& config, const Setting& setting, const Extent& extent) {
+    const double factor = handicap(config, setting.route, job_, !setting.repacks.empty());
+    if ((factor == 1) != seeks_usual_) return;
+    const double weight = search_ == Search::lowest_score    ? factor
+                          : search_ == Search::near_the_best ? 0.7
+                                                             : 0;
+    if (weight * least_seconds(config, extent, device_) > best_score_) return;
     if (const std::optional<MatmulConfig> fitted = fit_to_device(config, device_))
-      add(*fitted, setting, parts);
+      add(*fitted, setting, extent, factor);
   }
 
   const Job& job_;
   const Device& device_;
   const PlanLimits& limits_;
-  double slack_;
-  double best_seconds_ = INFINITY;
+  Search search_;
+  bool seeks_usual_ = true;
+  double best_score_ = INFINITY;
   std::vector<Candidate> candidates_;
 };
 
 }  // namespace
 
 std::vector<Candidate> enumerate_candidates(const Job& job, const Device& device, const PlanLimits& limits,
-                                            double slack) {
-  return Enumerator(job, device, limits, slack).run();
+                                            Search search) {
+  return Enumerator(job, device, limits, search).run();
 }
 
 std::optional<MatmulConfig> fit_to_device(MatmulConfig config, const Device& device) {
@@ -204,8 +216,7 @@ std::string choice_of(const Candidate& candidate) {
 
 Plan make_plan(const Job& job, const Device& device, const Candidate& candidate) {
   Setting setting(job, candidate.route);
-  const LaunchTuning tuning =
-      choose_tuning(candidate.config, Extent::of(setting.job, candidate.route.parts), device);
+  const LaunchTuning tuning = choose_tuning(candidate.config, Extent::of(setting.job), device);
   Plan plan = std::move(setting).to_plan(candidate.config, tuning);
   plan.estimated_seconds = candidate.cost.total;
   plan.choice = choice_of(candidate);

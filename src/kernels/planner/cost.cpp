@@ -6,73 +6,12 @@
 #include "formats/element.hpp"
 #include "kernels/parts/accumulator.hpp"
 #include "kernels/parts/writer.hpp"
+#include "kernels/planner/cost_constants.hpp"
 #include "kernels/planner/tuning.hpp"
 #include "support/integers.hpp"
 
 namespace warploom::kernels {
 namespace {
-
-/// Fitted to bench/sweep's timings on an H100. Times are in a multiprocessor's cycles, and rates in bytes a
-/// cycle.
-struct Constants {
-  double idle_clock = 0.986;  ///< The cycle's length, with no tensor core busy ...
-  double busy_clock = 0.162;  ///< ... and what all of them add, since they draw the voltage down.
-  double shared_rate = 160;
-  double step_floor = 59;  ///< The least that a warpgroup takes for a step, beside its instructions.
-  double step_overhead = 25.3;
-  double intake_rate = 168;  ///< From L2 into one multiprocessor.
-  double pull_rate = 54.6;   ///< From device memory into one multiprocessor.
-  double l2_latency = 2290;
-  double memory_latency = 322;    ///< On top of that, for the share of the loads that misses.
-  double copy_issue = 32.9;       ///< For each box of TMA.
-  double split_line = 0.477;      ///< What a line that straddles two cache lines costs more ...
-  double split_sector = 1.12;     ///< ... and one that straddles sectors too.
-  double filled_line = 1.08;      ///< For each line that TMA has to fill with zeros.
-  double l2_rate = 52.6;          ///< For each multiprocessor of the device.
-  double coalesced_share = 1.17;  ///< Of the loads that are not multicast, what reaches L2.
-  double written_weight = 1.06;   ///< Of a byte written to L2, beside one read.
-  double memory_efficiency = 0.925;
-  double short_run_loss = 0.0307;  ///< Of that, for runs of 128 bytes.
-  double unstreamed_loss = 0.138;  ///< Where blocks that are not in step read the same lines.
-  double static_deal_loss = 0.00245;
-  double reread_share = 0.703;
-  double write_share = 0.552;
-  double launch = 2630;
-  double cluster_launch = 22.6;
-  double large_cluster_launch = 20.3;
-  double resident_gain = 503;
-  double prefetch_gain = 88.7;
-  double crowding = 0.0331;  ///< Two blocks of one grid can meet on a multiprocessor while another idles.
-  double cluster_crowding = 0.0313;
-  double block_turnover = 9990;
-  double fill_share = 1.6;  ///< Of a stage's intake, before the first step.
-  double write_rate = 14.8;
-  double chunk_overhead = 24.3;
-  double written_line = 0.546;  ///< For each line of a chunk.
-  double partial_write = 252;   ///< Bytes of traffic for each line that ends inside a sector.
-  double line_traffic = 15.9;
-  double thread_write = 0.0405;  ///< For each element that threads write.
-  double covered_share = 0.507;  ///< Of an epilogue, what a deferral leaves ...
-  double team_share = 0.0374;    ///< ... and what a second team does.
-  double tile_overhead = 29;
-  double instruction = 0.00986;  ///< For each of an epilogue's instructions on one element.
-  double loaded_input = 0.114;   ///< For each element of a matrix input that threads load.
-  double large_cluster_step =
-      0.00725;  ///< Such clusters crowd into fewer groups of multiprocessors, and share their links.
-  double split = 171;
-  double split_rate = 11.1;
-  double split_block = 9.32;
-  double fold = 2010;
-  double fold_rate = 879;
-  double repack = 1650;
-  double repack_efficiency = 0.857;
-  double warp_slowdown = 3.03;  ///< Of mma.sync beside wgmma.
-  double warp_step = 237;
-  double warp_element_load = 0.133;
-  double warp_launch = 438;
-};
-
-constexpr Constants fitted;
 
 /// Like the largest, but a close second counts too: resources that are nearly saturated delay one another.
 double soft_max(std::initializer_list<double> times) {
@@ -88,6 +27,12 @@ double cycle_seconds(const Device& device) {
 
 double multiply_cycles(const MatmulConfig& config) {
   return config.tile.m * config.tile.n * (config.tile.k / 2048.0);
+}
+
+double operand_bytes_of(const MatmulConfig& config, const Extent& extent) {
+  const double lines = static_cast<double>(extent.m) * extent.a_batch +
+                       static_cast<double>(extent.n) * config.epilogue->halves * extent.b_batch;
+  return std::max(lines * extent.k * bytes(config.a.element), 1.0);
 }
 
 int instructions_of(Function function) {
@@ -127,11 +72,11 @@ class Model {
   /// In cycles.
   Cost cycles() const {
     Cost cost{.multiprocessors = busiest_multiprocessor(),
-              .l2 = l2_bytes() / (fitted.l2_rate * device_.multiprocessors),
+              .l2 = l2_bytes() / (fitted::l2_rate * device_.multiprocessors),
               .memory = memory()};
-    cost.overhead = launch() + fitted.fill_share * config_.stage_bytes() / fitted.intake_rate + epilogue() +
+    cost.overhead = launch() + fitted::fill_share * config_.stage_bytes() / fitted::intake_rate + epilogue() +
                     cluster_sum();
-    if (extent_.parts > 1) cost.passes = fitted.fold + output_bytes() / fitted.fold_rate;
+    if (extent_.parts > 1) cost.passes = fitted::fold + output_bytes() / fitted::fold_rate;
     return cost;
   }
 
@@ -147,44 +92,42 @@ class Model {
     const double sharing =
         config_.resident_blocks == 1
             ? 1
-            : std::min(2.0, std::ceil(blocks / device_.multiprocessors) + fitted.crowding +
-                                (config_.cluster.count() > 1 ? fitted.cluster_crowding : 0));
+            : std::min(2.0, std::ceil(blocks / device_.multiprocessors) + fitted::crowding);
     const double busy =
         blocks_ / (waves * device_.multiprocessors) * rows_ * columns_ / (config_.tile.m * config_.tile.n);
     const double multiply =
-        multiply_cycles(config_) * (fitted.idle_clock + fitted.busy_clock * std::min(busy, 1.0));
+        multiply_cycles(config_) * (fitted::idle_clock + fitted::busy_clock * std::min(busy, 1.0));
     if (is_warp()) return waves * (steps_ * warp_step(multiply) + epilogue());
 
-    const double step = soft_max({sharing * multiply, sharing * shared_memory(), sharing * intake(),
-                                  sharing * pull(), latency()}) *
-                            (config_.cluster.count() > 2 ? 1 + fitted.large_cluster_step : 1) +
-                        fitted.step_overhead;
-    const double tile = steps_ * step + fitted.tile_overhead;
+    const double step =
+        soft_max({sharing * multiply, sharing * shared_memory(), sharing * intake(), latency()}) +
+        fitted::step_overhead;
+    const double tile = std::max(steps_ * step, fitted::tile_floor) + fitted::tile_overhead;
     const double between =
         config_.cover == Cover::none ? epilogue() + cluster_sum()
         : config_.cover == Cover::deferral
-            ? arithmetic() + std::max(fitted.covered_share * writing(), writing() - steps_ * multiply)
-            : std::max(fitted.team_share * epilogue(), epilogue() - tile);
+            ? arithmetic() + std::max(fitted::covered_share * writing(), writing() - steps_ * multiply)
+            : std::max(fitted::team_share * epilogue(), epilogue() - tile);
     if (tuning_.clusters == resident_) return waves * tile + (waves - 1) * between;
     // The hardware deals these tiles as blocks end, so the last wave is only half as bad as a whole one.
     const double rounds = (waves + static_cast<double>(tiles_) / resident_) / 2;
-    return rounds * tile + (rounds - 1) * (between + fitted.block_turnover / config_.resident_blocks);
+    return rounds * tile + (rounds - 1) * (between + fitted::block_turnover / config_.resident_blocks);
   }
 
   double warp_step(double multiply) const {
-    const auto by_element = [](const MatrixConfig& matrix) {
-      return matrix.transfer == Transfer::elements ? 1 : 0;
+    const auto loads = [&](const MatrixConfig& matrix, int lines) {
+      return lines * line_bytes_ /
+             (matrix.transfer == Transfer::elements ? bytes(matrix.element) : matrix.copy_bytes);
     };
-    const int elements =
-        (by_element(config_.a) * config_.tile.m + by_element(config_.b) * config_.tile.n) * config_.tile.k;
-    return fitted.warp_slowdown * multiply + fitted.warp_step + fitted.warp_element_load * elements;
+    const double loads_of_a_step = loads(config_.a, config_.tile.m) + loads(config_.b, config_.tile.n);
+    return fitted::warp_slowdown * multiply + fitted::warp_step + fitted::warp_load * loads_of_a_step;
   }
 
   /// Each instruction reads its 64 rows of A and all of B, and TMA writes the stage.
   double shared_memory() const {
     const double read = config_.tile.m / 64.0 * (64 + config_.tile.n) * line_bytes_;
-    return (read + config_.stage_bytes()) / fitted.shared_rate +
-           (config_.groups.count() == 1 ? fitted.step_floor : 0);
+    return (read + config_.stage_bytes()) / fitted::shared_rate +
+           (config_.groups.count() == 1 ? fitted::step_floor : 0);
   }
 
   double intake() const {
@@ -196,14 +139,14 @@ class Model {
       return matrix.column_major ? (-extent & (std::min(lines & -lines, 64) - 1)) * config_.tile.k / 64.0 : 0;
     };
     return (rows * straddling(extent_.a_pitch) + columns * straddling(extent_.b_pitch)) * line_bytes_ /
-               fitted.intake_rate +
-           boxes * fitted.copy_issue +
-           fitted.filled_line * (filled(config_.a, extent_.m, config_.tile.m) +
-                                 filled(config_.b, extent_.n, config_.tile_width()));
+               fitted::intake_rate +
+           boxes * fitted::copy_issue +
+           fitted::filled_line * (filled(config_.a, extent_.m, config_.tile.m) +
+                                  filled(config_.b, extent_.n, config_.tile_width()));
   }
 
   static double straddling(int pitch) {
-    return 1 + (pitch < 128 ? fitted.split_line : 0) + (pitch < 32 ? fitted.split_sector : 0);
+    return 1 + (pitch < 128 ? fitted::split_line : 0) + (pitch < 32 ? fitted::split_sector : 0);
   }
 
   /// The runs of contiguous output in a tile.
@@ -216,37 +159,31 @@ class Model {
 
   double written_traffic() const {
     return output_bytes() + blocks_ / config_.cluster.k * written_lines() *
-                                (fitted.line_traffic + (extent_.d_pitch < 32 ? fitted.partial_write : 0));
+                                (fitted::line_traffic + (extent_.d_pitch < 32 ? fitted::partial_write : 0));
   }
 
   int operand_boxes(const MatrixConfig& matrix, int lines) const {
     return matrix.column_major ? lines / std::min(lines & -lines, 64) : config_.tile.k / 64;
   }
 
-  double pull() const { return operand_bytes() / (blocks_ * steps_) / fitted.pull_rate; }
-
   /// A stage is refilled once it has been read, so only the others hide the time that a load takes.
   double latency() const {
     const double misses =
         std::min(operand_bytes() / (blocks_ * steps_ * (rows_ + columns_) * line_bytes_) * 4, 1.0);
-    return (fitted.l2_latency + misses * fitted.memory_latency) / (config_.stages - 1);
+    return (fitted::l2_latency + misses * fitted::memory_latency) / (config_.stages - 1);
   }
 
   double l2_bytes() const {
     const auto share = [](int sharers, bool others_read_it) {
-      return sharers > 1 ? 1.0 / sharers : others_read_it ? fitted.coalesced_share : 1;
+      return sharers > 1 ? 1.0 / sharers : others_read_it ? fitted::coalesced_share : 1;
     };
     const double lines =
         rows_ * straddling(extent_.a_pitch) * share(config_.cluster.n, extent_.n > config_.tile_width()) +
         columns_ * straddling(extent_.b_pitch) * share(config_.cluster.m, extent_.m > config_.tile.m);
-    return blocks_ * steps_ * lines * line_bytes_ + fitted.written_weight * written_traffic();
+    return blocks_ * steps_ * lines * line_bytes_ + written_traffic();
   }
 
-  double operand_bytes() const {
-    const double lines = static_cast<double>(extent_.m) * extent_.a_batch +
-                         static_cast<double>(extent_.n) * config_.epilogue->halves * extent_.b_batch;
-    return std::max(lines * extent_.k * bytes(config_.a.element), 1.0);
-  }
+  double operand_bytes() const { return operand_bytes_of(config_, extent_); }
 
   double output_bytes() const {
     const double elements = static_cast<double>(extent_.m) * extent_.n * extent_.batch * extent_.parts;
@@ -263,12 +200,15 @@ class Model {
         static_cast<double>(along_m ? extent_.m : extent_.n * config_.epilogue->halves) * extent_.k * 2;
     const double rereads =
         along > 0.4 * device_.l2_bytes ? std::ceil(breadth / tuning_.order.strip_width) - 1 : 0;
-    const double traffic = operand_bytes() + fitted.reread_share * rereads * along * extent_.batch +
-                           (extent_.parts > 1 ? 0 : fitted.write_share * output_bytes());
-    const double efficiency = fitted.memory_efficiency - fitted.short_run_loss * 64 / config_.tile.k -
-                              (tuning_.clusters > resident_ ? 0 : fitted.static_deal_loss) -
-                              (streams() ? 0 : fitted.unstreamed_loss);
-    return traffic / (efficiency * memory_rate());
+    const double traffic = operand_bytes() + fitted::reread_share * rereads * along * extent_.batch +
+                           (extent_.parts > 1 ? 0 : fitted::write_share * output_bytes());
+    const double efficiency = fitted::memory_efficiency - fitted::short_run_loss * 64 / config_.tile.k -
+                              (streams() ? 0 : fitted::unstreamed_loss);
+    // The multiprocessor with the most blocks pulls its share of the operands at a rate of its own.
+    const double busiest_share = std::ceil(blocks_ / device_.multiprocessors) / blocks_;
+    const double pull = operand_bytes() * busiest_share /
+                        (config_.cluster.count() > 1 ? fitted::paired_pull_rate : fitted::pull_rate);
+    return soft_max({traffic / (efficiency * memory_rate()), pull});
   }
 
   /// Whether the next kernel's blocks find room while this one's last wave runs.
@@ -277,10 +217,8 @@ class Model {
   }
 
   double launch() const {
-    if (is_warp()) return fitted.launch + fitted.warp_launch;
-    return fitted.launch + (config_.cluster.m * config_.cluster.n > 1 ? fitted.cluster_launch : 0) +
-           (config_.cluster.count() > 2 ? fitted.large_cluster_launch : 0) -
-           (overlaps_neighbours() ? fitted.resident_gain + (streams() ? fitted.prefetch_gain : 0) : 0);
+    if (is_warp()) return fitted::launch + fitted::warp_launch;
+    return fitted::launch - (overlaps_neighbours() ? fitted::resident_gain : 0);
   }
 
   /// Of the chunks that one block finishes.
@@ -292,11 +230,11 @@ class Model {
   double arithmetic() const {
     double cycles = 0;
     for (const Step& step : config_.epilogue->steps)
-      cycles += fitted.instruction * instructions_of(step.function);
+      cycles += fitted::instruction * instructions_of(step.function);
     for (const InputConfig& input : config_.epilogue->inputs) {
       const bool is_staged = config_.stages_inputs && input.matrix.transfer == Transfer::tma;
       if (input.varies_by_column && !is_staged)
-        cycles += fitted.loaded_input * (input.varies_by_row ? (input.in_pairs ? 1 : 2) : 0.1);
+        cycles += fitted::loaded_input * (input.varies_by_row ? (input.in_pairs ? 1 : 2) : 0.1);
     }
     return cycles * config_.tile.m * config_.tile_width() * owned_share();
   }
@@ -306,11 +244,11 @@ class Model {
     const double elements = rows_ * width_ * epilogue.outputs.size();
     const double by_threads = Writer::is_asynchronous(epilogue)
                                   ? 0
-                                  : fitted.thread_write * config_.tile.m * config_.tile_width() /
+                                  : fitted::thread_write * config_.tile.m * config_.tile_width() /
                                         std::min(config_.groups.count(), 4) * 2;
-    return (elements * epilogue.widest_output_bytes() / fitted.write_rate + by_threads +
-            fitted.written_line * written_lines() +
-            fitted.chunk_overhead * config_.bands() * chunks_per_band(config_)) *
+    return (elements * epilogue.widest_output_bytes() / fitted::write_rate + by_threads +
+            fitted::written_line * written_lines() +
+            fitted::chunk_overhead * config_.bands() * chunks_per_band(config_)) *
            owned_share();
   }
 
@@ -319,7 +257,7 @@ class Model {
   double cluster_sum() const {
     if (config_.cluster.k == 1) return 0;
     const double received = config_.tile.m * config_.tile.n * 4.0 * owned_share() * (config_.cluster.k - 1);
-    return fitted.split + fitted.split_block * config_.cluster.k + received / fitted.split_rate;
+    return fitted::split + received / fitted::split_rate;
   }
 
   const MatmulConfig& config_;
@@ -342,11 +280,11 @@ Cost estimate(const MatmulConfig& config, const Extent& extent, std::span<const 
               const Device& device) {
   if (extent.tiles(config) == 0) return {};
   Cost cost = Model(config, extent, device).cycles();
-  if (!repacks.empty()) cost.passes += fitted.repack;
+  if (!repacks.empty()) cost.passes += fitted::repack;
   for (const auto part : {&Cost::multiprocessors, &Cost::l2, &Cost::memory, &Cost::overhead, &Cost::passes})
     cost.*part *= cycle_seconds(device);
   for (const Repack& repack : repacks)
-    cost.passes += 2.0 * repack.bytes() / (fitted.repack_efficiency * device.memory_bytes_per_second);
+    cost.passes += 2.0 * repack.bytes() / (fitted::repack_efficiency * device.memory_bytes_per_second);
   cost.total = soft_max({cost.multiprocessors, cost.l2, cost.memory}) + cost.overhead + cost.passes;
   return cost;
 }
@@ -354,8 +292,13 @@ Cost estimate(const MatmulConfig& config, const Extent& extent, std::span<const 
 double least_seconds(const MatmulConfig& config, const Extent& extent, const Device& device) {
   const double blocks = static_cast<double>(extent.tiles(config)) * config.cluster.count();
   const double steps = static_cast<double>(Scheduler::steps(config, extent.k, extent.parts));
-  return std::max(blocks / device.multiprocessors, 1.0) * steps * multiply_cycles(config) *
-         cycle_seconds(device);
+  const double waves = config.cover == Cover::none ? std::max(blocks / device.multiprocessors, 1.0)
+                                                   : std::ceil(blocks / device.multiprocessors);
+  const double multiplying =
+      waves * steps * multiply_cycles(config) * fitted::idle_clock * cycle_seconds(device);
+  const double reading =
+      operand_bytes_of(config, extent) / (fitted::memory_efficiency * device.memory_bytes_per_second);
+  return std::max(multiplying, reading) + (fitted::launch - fitted::resident_gain) * cycle_seconds(device);
 }
 
 }  // namespace warploom::kernels

@@ -20,7 +20,7 @@ struct Extent {
   int b_pitch;
   int d_pitch;
 
-  static Extent of(const Job& job, int64_t parts) {
+  static Extent of(const Job& job) {
     const auto pitch = [](const BufferMatrix& matrix) {
       const MatrixFormat& format = matrix.format;
       const int64_t stride = matrix.has_nearer_rows() ? format.column_stride : format.row_stride;
@@ -28,9 +28,14 @@ struct Extent {
     };
     return {job.m(),         job.n(),
             job.k(),         job.epilogue.batch / job.parts,
-            parts,           job.a.batch,
+            job.parts,       job.a.batch,
             job.b[0].batch,  pitch(job.a),
             pitch(job.b[0]), pitch(job.epilogue.outputs[0].matrix)};
+  }
+  Extent in_parts(int64_t count) const {
+    Extent result = *this;
+    result.parts = count;
+    return result;
   }
   int64_t tiles(const MatmulConfig& config) const {
     return Scheduler::cluster_tiles(config, m, n) * batch * parts;

@@ -1,5 +1,6 @@
 #include "kernels/planner/setting.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "kernels/parts/reducer.hpp"
@@ -11,9 +12,13 @@ namespace {
 /// The order in which a matrix has aligned lines, and `aligned` as its transfer; else its nearer order.
 MatrixConfig operand_config(std::span<const BufferMatrix> halves, Transfer aligned) {
   const Element element = halves[0].format.element;
-  for (const bool column_major : {false, true}) {
-    if (halves.front().has_aligned_lines(column_major) && halves.back().has_aligned_lines(column_major))
-      return {element, column_major, aligned};
+  for (int alignment = 16; alignment >= (aligned == Transfer::tma ? 16 : 4); alignment /= 2) {
+    for (const bool column_major : {false, true}) {
+      const auto fits = [&](const BufferMatrix& half) {
+        return half.has_aligned_lines(column_major, alignment);
+      };
+      if (std::ranges::all_of(halves, fits)) return {element, column_major, aligned, alignment};
+    }
   }
   return {element, halves[0].has_nearer_rows(), Transfer::elements};
 }
@@ -85,17 +90,15 @@ MatmulConfig Setting::base_config() const {
 }
 
 Plan Setting::to_plan(const MatmulConfig& config, const LaunchTuning& tuning) && {
+  if (job.epilogue.is_empty()) return {};
   for (EpilogueJob::Output& output : job.epilogue.outputs) {
     if (output.reduction != Reduction::none)
       folds.push_back(split_off_reduction(output, job.epilogue, config, workspace));
   }
   Plan plan{.workspace_bytes = workspace.bytes()};
   if (!repacks.empty()) plan.launches.push_back(repack_launch(repacks));
-  if (!job.epilogue.is_empty()) plan.launches.push_back(matmul_launch(config, job, tuning));
-  // Reducing no columns still gives a value for each row.
-  for (const FoldJob& fold : folds) {
-    if (!fold.epilogue.is_empty()) plan.launches.push_back(fold_launch(fold, arch_of(config)));
-  }
+  plan.launches.push_back(matmul_launch(config, job, tuning));
+  for (const FoldJob& fold : folds) plan.launches.push_back(fold_launch(fold, arch_of(config)));
   return plan;
 }
 

@@ -69,28 +69,23 @@ constexpr UsualKernel usual_kernels[] = {
 };
 // clang-format on
 
-constexpr double unusual_handicap = 0.15;
-
-bool is_usual(const Candidate& candidate, const Job& job) {
-  const MatmulConfig& config = candidate.config;
-  // These routes have few kernels of their own.
-  if (config.family == MmaFamily::warp || candidate.route.parts > 1) return true;
-  const bool is_tall = job.n() <= 512 && job.m() > job.n();
-  // A heavier epilogue needs another cover, and can be cheaper one way round than the other.
-  const bool is_light = config.epilogue->is_plain() && Writer::is_asynchronous(*config.epilogue);
-  const bool is_thin = std::min(job.m(), job.n()) <= 256;
-  return std::ranges::any_of(usual_kernels, [&](const UsualKernel& usual) {
-    return usual.tile == config.tile && usual.cluster == config.cluster &&
-           usual.resident_blocks == config.resident_blocks && (usual.cover == config.cover || !is_light) &&
-           (usual.swapped == (candidate.route.swapped != is_tall) || !(is_light || is_thin));
-  });
-}
-
 }  // namespace
 
-double untuned_score(const Candidate& candidate, const Job& job) {
-  const Cost& cost = candidate.cost;
-  return cost.total + (is_usual(candidate, job) ? 0 : unusual_handicap * (cost.total - cost.passes));
+double handicap(const MatmulConfig& config, const Route& route, const Job& job, bool repacks) {
+  // These routes have few kernels of their own.
+  if (config.family == MmaFamily::warp || route.parts > 1) return 1;
+  const bool is_tall = job.n() <= 512 && job.m() > job.n();
+  const bool is_thin = std::min(job.m(), job.n()) <= 256;
+  // A heavier epilogue needs another cover, and can be cheaper one way round than the other.
+  const bool is_aligned = Writer::is_asynchronous(*config.epilogue);
+  const bool is_light = is_aligned && config.epilogue->is_plain();
+  const bool is_usual = std::ranges::any_of(usual_kernels, [&](const UsualKernel& usual) {
+    return usual.tile == config.tile && usual.cluster == config.cluster &&
+           usual.resident_blocks == config.resident_blocks && (usual.cover == config.cover || !is_light) &&
+           (usual.swapped == (route.swapped != is_tall) || !(is_light || is_thin));
+  });
+  // A model has a layer or two with misaligned rows, and dozens without.
+  return is_usual ? 1 : is_aligned && !repacks ? 1.15 : 1.03;
 }
 
 }  // namespace warploom::kernels

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "kernels/planner/candidates.hpp"
+#include "kernels/planner/setting.hpp"
 
 namespace warploom::kernels {
 
-/// What the planner ranks an untuned candidate by: its estimate, with a handicap unless its kernel is one of
-/// the usual few. A model that sees every m would otherwise compile a hundred kernels to gain 2% on average.
-double untuned_score(const Candidate& candidate, const Job& job);
+/// By how much a kernel must be expected to beat the usual few, for the untuned planner to take it: 1 for a
+/// usual one. A model that sees every m would otherwise compile a hundred kernels, to gain 2% on average.
+double handicap(const MatmulConfig& config, const Route& route, const Job& job, bool repacks);
 
 }  // namespace warploom::kernels
