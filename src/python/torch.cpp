@@ -48,7 +48,8 @@ nb::handle torch_dtype(dlpack::DataType type) {
 
 bool can_allocate_directly(int gpu) {
   if (gpu == View::host) return !calls().empty_on_cpu.is_none();
-  return !calls().empty_on_gpu.is_none() && nb::cast<int>(calls().current_gpu()) == gpu;
+  static const bool is_the_only_gpu = gpus().size() == 1;
+  return !calls().empty_on_gpu.is_none() && (is_the_only_gpu || nb::cast<int>(calls().current_gpu()) == gpu);
 }
 
 nb::object allocate_directly(const Shape& shape, dlpack::DataType type, int gpu) {

@@ -1,6 +1,7 @@
 """The array libraries and devices that every test of a product runs on. One that is absent skips."""
 
 import os
+from collections import Counter
 from pathlib import Path
 
 import ml_dtypes
@@ -108,3 +109,10 @@ def integers():
 @pytest.fixture
 def ptx_samples():
     return Path(__file__).parents[1] / "data" / "ptx"
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason to skip. `-rs` would give one for each test function."""
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count:4} {reason}")
