@@ -203,8 +203,7 @@ class RunCommand final : public Command {
   std::optional<Tolerance> tolerance() const {
     if (!rtol_ && !atol_ && !as_) return std::nullopt;
     if (!expect_ && !compare_) throw UsageError("a tolerance needs --expect or --compare");
-    if (!(rtol_.value_or(0) >= 0 && atol_.value_or(0) >= 0))
-      throw UsageError("a tolerance cannot be negative");
+    if (rtol_.value_or(0) < 0 || atol_.value_or(0) < 0) throw UsageError("a tolerance cannot be negative");
     return Tolerance{rtol_.value_or(0), atol_.value_or(0),
                      as_ ? std::optional(parse_option("--as", *as_, parse_element)) : std::nullopt};
   }

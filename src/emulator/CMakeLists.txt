@@ -1,4 +1,3 @@
 warploom_layer(emulator USES ptx)
 # Loops over a warp's lanes must become vector code. Nothing here reads errno or a floating-point flag.
-target_compile_options(warploom_emulator PRIVATE -fno-math-errno -fno-trapping-math
-                       $<$<CXX_COMPILER_ID:GNU>:-ftree-vectorize -fvect-cost-model=dynamic>)
+target_compile_options(warploom_emulator PRIVATE -fno-math-errno -fno-trapping-math -ftree-vectorize)

@@ -289,7 +289,8 @@ def wmma_cases():
                     for c in ("f16", "f32") if a == "f16" else (d,):
                         written = f"{d}.{c}" if a == "f16" else f"{d}.{a}.{a}.{d}"
                         yield (
-                            f"wmma.mma{'.xor.popc' if a == 'b1' else ''}.sync.aligned.{layouts}.{shape}.{written} "
+                            f"wmma.mma{'.xor.popc' if a == 'b1' else ''}.sync.aligned."
+                            f"{layouts}.{shape}.{written} "
                             f"{results(d, count)}, "
                             f"{fragment(a, 0, counts[0])}, {fragment(a, 8, counts[1])}, "
                             f"{fragment(c, 5, registers(m * n, c))};"

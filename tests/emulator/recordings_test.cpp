@@ -61,6 +61,7 @@ TEST(Recordings, PlantedFaultsAreFound) {
     LaunchFile file = launch_in("tests/data/ptx/faults/" + name);
     const Emulation result = run(file);
     std::vector<std::pair<std::string, uint32_t>> found;
+    found.reserve(result.diagnostics.size());
     for (const Diagnostic& finding : result.diagnostics)
       found.emplace_back(finding.code, finding.position.line);
     EXPECT_FALSE(result.passed) << name;

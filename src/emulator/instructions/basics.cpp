@@ -20,6 +20,7 @@ constexpr auto choose = [](bool condition, auto x, auto y) { return condition ? 
 constexpr auto low_word = [](u64 x) { return static_cast<u32>(x); };
 constexpr auto high_word = [](u64 x) { return static_cast<u32>(x >> 32); };
 constexpr auto as_wide = [](auto x) { return static_cast<s64>(x); };
+constexpr auto signed_byte = [](u32 x) { return static_cast<s32>(x << 24) >> 24; };
 constexpr auto shifted_down = [](u32 x, u32 bits) { return x >> (bits & 31); };
 constexpr auto appended = [](u32 low, u32 high, u32 bits) {
   return (low & ~(~0U << (bits & 31))) | high << (bits & 31);
@@ -74,7 +75,7 @@ Lanewise resizer(Width to, bool is_signed) {
 }
 
 Lanewise extender(Type type) {
-  if (ptx::bits_of(type) == 8) return is_signed(type) ? rare<same, int8_t>() : rare<same, uint8_t>();
+  if (ptx::bits_of(type) == 8) return is_signed(type) ? rare<signed_byte, u32>() : rare<same, uint8_t>();
   return is_signed(type) ? rare<same, int16_t>() : rare<same, uint16_t>();
 }
 

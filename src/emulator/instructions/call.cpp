@@ -202,11 +202,11 @@ void translate_call_itself(Translator& t) {
     Op& op = t.emit(call_directly, {}, {});
     op.mode = t.builder.routine_of.at(target.index);
     op.detail = site;
-  } else if (const auto name = std::make_shared<std::string>(t.function.module->text(callee->name));
-             (site->system = system_call_named(*name)) != nullptr) {
-    t.emit(call_system, {}, {}).detail = site;
   } else {
-    t.emit(call_undefined, {}, {}).detail = name;
+    const auto name = std::make_shared<std::string>(t.function.module->text(callee->name));
+    site->system = system_call_named(*name);
+    Op& op = t.emit(site->system != nullptr ? call_system : call_undefined, {}, {});
+    op.detail = site->system != nullptr ? std::shared_ptr<const void>(site) : name;
   }
 }
 

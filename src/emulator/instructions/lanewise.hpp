@@ -86,19 +86,19 @@ Lanewise rare() {
 template <typename Make>
 Lanewise by_integer(ptx::Type type, Make make) {
   const bool is_signed = type >= ptx::Type::s8 && type <= ptx::Type::s64;
-  if (ptx::bits_of(type) == 64) return is_signed ? make(s64()) : make(u64());
-  return is_signed ? make(s32()) : make(u32());
+  if (ptx::bits_of(type) == 64) return is_signed ? make(s64{0}) : make(u64{0});
+  return is_signed ? make(s32{0}) : make(u32{0});
 }
 
 /// The same where the sign is no matter.
 template <typename Make>
 Lanewise by_width(ptx::Type type, Make make) {
-  return ptx::bits_of(type) == 64 ? make(u64()) : make(u32());
+  return ptx::bits_of(type) == 64 ? make(u64{0}) : make(u32{0});
 }
 
 template <typename Make>
 Lanewise by_real(ptx::Type type, Make make) {
-  return type == ptx::Type::f64 ? make(double()) : make(float());
+  return type == ptx::Type::f64 ? make(0.0) : make(0.0F);
 }
 
 }  // namespace warploom::emulator

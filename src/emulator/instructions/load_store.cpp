@@ -31,15 +31,14 @@ void read_values(Warp& warp, const Op& op, const Reach& reach) {
   for (int element = 0; element < op.result_count; ++element) {
     const std::byte* base = reach.region->bytes.data() + element * sizeof(Value);
     auto* values = reinterpret_cast<Stored<Value>*>(warp.words(op.result(element)));
+    const auto extended = [&](int lane) { return load_from<Value>(base + reach.offsets[lane]) + 0; };
     if (reach.contiguous() && op.result_count == 1 && sizeof(Value) == sizeof *values) {
       std::memcpy(values, base + reach.offsets[0], sizeof(Value) * warp_size);
     } else if (reach.lanes == all_lanes) {
 #pragma GCC unroll 8
-      for (int lane = 0; lane < warp_size; ++lane)
-        values[lane] = load_from<Value>(base + reach.offsets[lane]);
+      for (int lane = 0; lane < warp_size; ++lane) values[lane] = extended(lane);
     } else {
-      for (const int lane : EachLane(reach.lanes))
-        values[lane] = load_from<Value>(base + reach.offsets[lane]);
+      for (const int lane : EachLane(reach.lanes)) values[lane] = extended(lane);
     }
   }
 }

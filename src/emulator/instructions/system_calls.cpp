@@ -120,7 +120,8 @@ uint64_t print(Warp& warp, const Op& op, int lane, const Arguments& arguments) {
   const std::string text = printer.print(reader.text(arguments[0]));
   Machine& machine = warp.cluster.machine;
   const std::lock_guard lock(machine.mutex);
-  if ((machine.printed_bytes += text.size()) > machine.options.limits.memory_bytes / 16) {
+  machine.printed_bytes += text.size();
+  if (machine.printed_bytes > machine.options.limits.memory_bytes / 16) {
     fail<LimitError>(
         "the kernel has printed {} bytes, past a sixteenth of the limit of memory (--max-memory)",
         machine.printed_bytes);

@@ -191,7 +191,8 @@ void replace_field(Warp& warp, const Op& op, LaneMask lanes) {
     const Place place = accessor.locate(lane, warp.get(op.source(0), lane), sizeof map, 64);
     std::memcpy(&map, place.data(), sizeof map);
     set_field(map, op.form->get(ptx::ModifierGroup::field), op.mode, warp.get(op.source(1), lane));
-    const bool unchanged = std::memcmp(place.data(), &map, sizeof map) == 0;
+    const bool unchanged =
+        std::ranges::equal(std::span(place.data(), sizeof map), std::as_bytes(std::span(&map, 1)));
     std::memcpy(place.data(), &map, sizeof map);
     place.define(sizeof map);
     accessor.track(place, sizeof map, lane, unchanged);

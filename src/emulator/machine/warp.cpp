@@ -31,9 +31,10 @@ void CommitGroups::commit(LaneMask lanes) {
 
 Time CommitGroups::all_but(uint32_t pending, LaneMask lanes) const {
   Lanes<uint32_t> newer{};
-  for (auto group = groups_.rbegin(); group != groups_.rend(); ++group) {
-    for (const int lane : EachLane(group->second & lanes)) {
-      if (newer[lane]++ == pending) return group->first;
+  for (size_t index = groups_.size(); index-- > 0;) {
+    const auto [time, members] = groups_[index];
+    for (const int lane : EachLane(members & lanes)) {
+      if (newer[lane]++ == pending) return time;
     }
   }
   return 0;

@@ -59,7 +59,8 @@ ModuleVariables::ModuleVariables(const ptx::ResolvedModule& module, GlobalMemory
     const uint64_t size = variable.bytes();
     const uint64_t padding = round_up(constants, uint64_t{std::max(variable.alignment(), 1U)}) - constants;
     const uint64_t room = std::min(most_bytes, window_base(Window::null));
-    if (size > room || (total += size + padding) > room) {
+    total += size + padding;
+    if (size > room || total > room) {
       fail<LimitError>(
           "{}, of {} bytes, takes the module's variables past the limit of {} bytes (--max-memory)", name,
           size, room);
