@@ -86,7 +86,8 @@ void check_base_register(Site& site, const Role& role, const Operand& operand, S
              (bits_of(type) == 32 && is_wide_space && role.has(Role::long_address))) {
     site.refuse_type(role, operand, Type::u64, type);
   } else if (role.space == AddressSpace::param && writes(role.access)) {
-    site.refuse(role, operand, "must name the parameter that it writes");
+    // ptxas takes it in some kernels, and crashes on it in others.
+ site.refuse(role, operand, "should name the parameter that it writes").as_warning();
   }
 }
 
