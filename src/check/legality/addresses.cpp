@@ -87,7 +87,7 @@ void check_base_register(Site& site, const Role& role, const Operand& operand, S
     site.refuse_type(role, operand, Type::u64, type);
   } else if (role.space == AddressSpace::param && writes(role.access)) {
     // ptxas takes it in some kernels, and crashes on it in others.
- site.refuse(role, operand, "should name the parameter that it writes").as_warning();
+    site.refuse(role, operand, "should name the parameter that it writes").as_warning();
   }
 }
 

@@ -20,30 +20,31 @@ void check_files(Context& context) {
 
 /// A section cannot be called by a word that means something else in PTX.
 void check_section_name(Context& context, ptx::Name name, Position position) {
-  constexpr std::string_view directives[] = {"version", "target", "address_size", "entry", "func", "align", "file", "loc", "section", "pragma", "ptr"};
+  constexpr std::string_view directives[] = {"version", "target", "address_size", "entry",  "func", "align",
+                                             "file",    "loc",    "section",      "pragma", "ptr"};
   const std::string text = context.text(name);
-  if (!text.starts_with('.') || text.starts_with(".debug_")) return;
+  if (!text.starts_with('.') || text.size() == 2 || text.starts_with(".debug_")) return;
   const std::string_view word = std::string_view(text).substr(1);
-  if (ptx::Word::parse(word) || ptx::space_named(word) || ptx::linkage_named(word) || ptx::tuning_named(word) || std::ranges::count(directives, word) != 0) {
-    context.error(position, "invalid-directive", "{} is a word of PTX, so it cannot name a section", text).with("directive", ".section");
+  if (ptx::Word::parse(word) || ptx::space_named(word) || ptx::linkage_named(word) ||
+      ptx::tuning_named(word) || std::ranges::count(directives, word) != 0) {
+    context.error(position, "invalid-directive", "{} is a word of PTX, so it cannot name a section", text)
+        .with("directive", ".section");
   }
 }
 
-/// Gives the labels that can name an inlined function: `.debug_str`, and those within it.
+/// Gives the labels that can name an inlined function: any, once there is a `.debug_str`.
 Labels check_sections(Context& context) {
   Labels labels;
-  Labels strings;
-  const ptx::Name string_section = context.module.find_name(".debug_str");
+
   for (const ptx::Section& section : context.module.sections) {
     check_section_name(context, section.name, section.position);
-    const bool holds_strings = section.name == string_section;
-    if (holds_strings) strings.try_emplace(section.name.key(), section.position);
+    labels.try_emplace(section.name.key(), section.position);
     for (const ptx::Section::Line& line : section.lines) {
       for (const ptx::Operand& value : line.values) {
         if (line.type == ptx::Type::none) {
           const auto [first, is_new] = labels.try_emplace(value.name.key(), value.position);
           if (!is_new) context.report_duplicate(context.text(value.name), value.position, first->second);
-          if (holds_strings) strings.insert(*first);
+
         } else if (!value.is_constant() && bits_of(line.type) < 32) {
           context.error(value.position, "invalid-directive", "a label's address needs .b32 or .b64")
               .with("directive", ".section");
@@ -53,7 +54,8 @@ Labels check_sections(Context& context) {
       }
     }
   }
-  return strings;
+  if (!labels.contains(context.module.find_name(".debug_str").key())) labels.clear();
+  return labels;
 }
 
 /// Places that some `.loc` has named. Inlining is rare in small files, so they are sorted only when asked
@@ -89,7 +91,9 @@ void check_inlining(Context& context, const ptx::SourceLocation& location, const
   const ptx::Operand& function_name = *location.function_name;
   if (!labels.contains(function_name.name.key())) {
     const std::string name = context.text(function_name.name);
-    context.error(function_name.position, "undefined-label", "'{}' is not a label of the section .debug_str", name)
+    context
+        .error(function_name.position, "undefined-label", "'{}' is not a label of the section .debug_str",
+               name)
         .with("name", name);
   }
   if (!places.named_before(location.inlined_at, location.position)) {

@@ -93,8 +93,9 @@ void size_fragment(Role& role, char which, const Form& form) {
   const bool is_lax = form.operation == Operation::mma &&
                       (element == Type::f64 || (form.sparse() && !is_input && bits_of(types.a) >= 16));
   if (!is_lax) role.traits |= Role::fixed_type;
-  const bool takes_constants = element == Type::f64 || (form.name.starts_with("wmma") && bits_of(element) == 4);
- if (is_input && !takes_constants)  role.traits |= Role::only_register;
+  const bool takes_constants =
+      element == Type::f64 || (form.name.starts_with("wmma") && bits_of(element) == 4);
+  if (is_input && !takes_constants) role.traits |= Role::only_register;
 }
 
 /// Which threads' metadata a sparse instruction may read: the more that it needs, the fewer choices are left.

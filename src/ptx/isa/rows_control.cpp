@@ -109,13 +109,13 @@ constexpr Row rows[] = {
 };
 
 constexpr IgnoredRow ignored[] = {
-  // name                when                          words
-  {"bar",                "",                           "all|any"},
-  {"bar.arrive|bar.red", "",                           "any"},
-  {"fence",              "mbarrier_init",              "$sync_restrict"},
-  {"fence.proxy",        "alias|tensormap::generic",   "$sync_restrict"},
-  {"fence.proxy",        "async::generic",             "global|$any_shared"},
-  {"fence.proxy",        "tensormap::generic release", "global|$any_shared"},
+  // name                when                              words
+  {"bar",                "",                               "all|any"},
+  {"bar.arrive|bar.red", "",                               "any"},
+  {"fence",              "mbarrier_init",                  "$sync_restrict"},
+  {"fence.proxy",        "alias|async|tensormap::generic", "$sync_restrict"},
+  {"fence.proxy",        "async::generic",                 "global|$any_shared"},
+  {"fence.proxy",        "tensormap::generic release",     "global|$any_shared"},
 };
 // clang-format on
 
