@@ -152,7 +152,8 @@ void check_address(Site& site, const Role& role, const Operand& operand) {
     site.refuse(role, operand, "cannot be .unified");
   } else {
     if (operand.suffix != 0) site.require("sm_90 8.0", ".unified", operand.position);
-    check_base(site, role, operand);
+    // ptxas takes any base for a fence.
+    if (site.form.operation != Operation::fence_proxy) check_base(site, role, operand);
   }
 }
 

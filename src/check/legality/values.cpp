@@ -295,6 +295,14 @@ void check_vector(Site& site, const Role& role, const Operand& operand) {
   const Symbol symbol = site.symbol(operand);
   const int width = operand.kind == Kind::name && symbol.width > 1 ? symbol.width : 0;
   if (role.count == 1 && width == 0 && role.has(Role::braces)) return check_scalar(site, role, operand);
+  const bool is_overlooked = role.has(Role::any_vector)
+                                 ? operand.kind == Kind::integer || is_integer_or_bits(site.type_of(symbol))
+                                 : site.form.operation == ptx::Operation::mov && reads(role.access) &&
+                                       operand.is_constant() && literal_fits(role.type, operand.kind);
+  if (width == 0 && is_overlooked && reads(role.access)) {
+    site.refuse(role, operand, "should be a vector, not a scalar").as_warning();
+    return;
+  }
   if (width != role.count) return refuse_count(site, role, operand, width);
   if (!symbol.is_register() && !role.has(Role::special)) {
     site.refuse(role, operand, "cannot be a special register; copy it to registers with 'mov' first");

@@ -61,7 +61,7 @@ struct Role {
     braces = 1 << 11,           ///< one value, with or without braces
     long_address = 1 << 12,     ///< no 32-bit base where the address is generic or global
     bare = 1 << 13,             ///< an address without its brackets
-    any_vector = 1 << 14,       ///< a vector, which makes no sense, but which `ptxas` overlooks
+    any_vector = 1 << 14,       ///< a vector for a scalar or the reverse, which `ptxas` overlooks
     // These two say what the operand is, not what else it may be.
     fixed_type = 1 << 15,  ///< its type is not one that the mnemonic writes, or is one that no register has
     fragment = 1 << 16,    ///< a thread's share of an MMA's matrix

@@ -64,6 +64,7 @@ Type type_of(std::string_view text, const Form& form) {
 
 /// The type of the registers that hold a fragment's elements.
 Type register_type(Type element, const Form& form) {
+  if (element == Type::tf32 && form.sparse()) return Type::b32;
   if (bits_of(element) >= 32) return element;
   if (element == Type::f16) return Type::f16x2;
   if (element == Type::bf16 && !form.sparse()) return Type::bf16x2;

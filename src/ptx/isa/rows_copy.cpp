@@ -34,7 +34,7 @@ constexpr Row rows[] = {
    "=[dst], [src]:1, size:u32 0..1048560/16, policy:u64 if L2::cache_hint, byte_mask:u16 if cp_mask", "sm_90 8.0"},
   {cp_reduce_async_bulk, "cp.reduce.async.bulk",
    "shared::cluster shared::cta $complete_tx $logic|add|inc|dec|min|max b32|$word|u64",
-   "+[dst], [src]:1, size:u32 0..1048560/16, +[mbar]", "sm_90 8.0"},
+   "+[dst], [src]:1, size:u32 0..1048560/16, +[mbar] bare", "sm_90 8.0"},
   {cp_reduce_async_bulk, "cp.reduce.async.bulk",
    "global shared::cta bulk_group {L2::cache_hint} $logic|add|inc|dec|min|max {noftz} b32|b64|$long|f16|bf16|f32|f64",
    "+[dst], [src]:1, size:u32 0..1048560/16, policy:u64 if L2::cache_hint", "sm_90 8.0"},

@@ -42,13 +42,13 @@ constexpr Row rows[] = {
   {multimem_ld_reduce, "multimem.ld_reduce",
    "{weak|relaxed|acquire} {$scope} {global} $logic|add|min|max {acc::f32@8.2|acc::f16} {v2|v4|v8} "
    "b32|b64|$long|f32|f64|$half|$bhalf|$fp8|$fp8x2|$fp8x4",
-   "=d*v, [a] long", "sm_90 8.1"},
+   "=d*v braces, [a] long", "sm_90 8.1"},
   {multimem_st, "multimem.st",
    "{weak|relaxed|release} {$scope} {global} {v2|v4|v8} b32|b64|$long|f32|f64|$half|$bhalf|$fp8|$fp8x2|$fp8x4",
-   "=[a] long, b*v", "sm_90 8.1"},
+   "=[a] long, b*v braces", "sm_90 8.1"},
   {multimem_red, "multimem.red",
    "{relaxed|release} {$scope} {global} $logic|add|min|max {v2|v4|v8} b32|b64|$long|f32|f64|$half|$bhalf",
-   "+[a] long, b*v", "sm_90 8.1"},
+   "+[a] long, b*v braces", "sm_90 8.1"},
 
   // Caches.
   {prefetch,      "prefetch",         "{global|local} L1|L2",                     "[a] long"},
