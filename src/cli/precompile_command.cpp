@@ -10,7 +10,7 @@ namespace warploom::cli {
 namespace {
 
 /// A few minutes of planning.
-constexpr int64_t most_problems = 4'000'000;
+constexpr int64_t most_problems = 500'000;
 
 class PrecompileCommand : public Command {
  public:
