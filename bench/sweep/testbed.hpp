@@ -16,10 +16,10 @@ class Testbed {
 
   using Contender = std::function<void(const Operands&, Stream)>;
 
-  /// Each contender's median seconds a launch. Their graphs take turns, and each runs for about `seconds` through
-  /// 200 MiB of operands.
-  std::vector<double> time(const Problem& problem, std::span<const Contender> contenders, double expected_seconds,
-                           double seconds, int rounds) const;
+  /// Each contender's median seconds a launch. Their graphs take turns, and each runs for about `seconds`
+  /// through 200 MiB of operands.
+  std::vector<double> time(const Problem& problem, std::span<const Contender> contenders,
+                           double expected_seconds, double seconds, int rounds) const;
 
   /// Whether a sample of the outputs, corners included, is near the float64 sums.
   bool is_right(const Problem& problem, const Contender& contender) const;

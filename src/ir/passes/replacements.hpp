@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "ir/kernel.hpp"
@@ -30,7 +31,8 @@ class Replacements {
 template <typename Rewrite>
 void rewrite_regions(Kernel& kernel, Id id, Rewrite&& rewrite) {
   for (size_t index = 0; index < kernel[id].regions.size(); ++index) {
-    Block block = rewrite(Block(std::move(kernel[id].regions[index])));
+    const Block old = std::exchange(kernel[id].regions[index], {});
+    Block block = rewrite(old);
     kernel[id].regions[index] = std::move(block);
   }
 }

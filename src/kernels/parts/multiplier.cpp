@@ -32,19 +32,40 @@ class WarpgroupMultiplier final : public Multiplier {
   void multiply(Value a, Value b, Value step) const override {
     const Value columns = rows_of(b, accumulator_.origin().column, shape_.n);
     const Value rows = rows_of(a, accumulator_.origin().row, config_.bands() * shape_.m);
-    wgmma_fence(builder_);
-    for (int k = 0; k < config_.tile.k; k += shape_.k) {
-      const Value accumulate = k == 0 ? step != 0 : builder_.constant(ir::Scalar::pred, 1);
-      for (int band = 0; band < config_.bands(); ++band) {
-        wgmma(accumulator_.band(band), rows_of(rows, band * shape_.m, shape_.m), columns, k, accumulate);
+    const auto issue = [&](Value a_tile, Value b_tile, int depth, Value accumulates) {
+      wgmma_fence(builder_);
+      for (int k = 0; k < depth; k += shape_.k) {
+        for (int band = 0; band < config_.bands(); ++band) {
+          wgmma(accumulator_.band(band), rows_of(a_tile, band * shape_.m, shape_.m), b_tile, k,
+                k == 0 ? accumulates : builder_.constant(ir::Scalar::pred, 1));
+        }
       }
-    }
-    wgmma_commit(builder_);
+      wgmma_commit(builder_);
+    };
+    if (groups_per_step() == 1) return issue(rows, columns, config_.tile.k, step != 0);
+    const int depth = config_.tile.k / groups_per_step();
+    builder_.loop(0, config_.tile.k, depth, [&](Value k) {
+      issue(from_column(rows, k), from_column(columns, k), depth, (step | k) != 0);
+    });
   }
 
-  void wait(int pending) const override { wgmma_wait(builder_, pending); }
+  void wait(int pending) const override { wgmma_wait(builder_, pending * groups_per_step()); }
 
  private:
+  /// The assembler's time grows with the registers that instructions name. A loop over the widest ones takes
+  /// a quarter off it, and costs them 0.5% of their speed; narrower ones would not hide the loop.
+  int groups_per_step() const {
+    return config_.bands() * shape_.n > 224 && config_.tile.k == 64 ? config_.tile.k / shape_.k : 1;
+  }
+
+  /// A tile of one panel's depth, for an instruction that starts at column `k` of it.
+  static Value from_column(Value tile, Value k) {
+    const ir::Tile& shape = tile.tile();
+    return tile_at(
+        tile, k * (shape.column_major ? shape.swizzle_bytes() : shape.swizzle_bytes() / shape.panel_width()),
+        shape);
+  }
+
   ir::Builder& builder_;
   const MatmulConfig& config_;
   const Accumulator& accumulator_;

@@ -161,7 +161,8 @@ class Enumerator {
     const auto is_written = [](const OutputConfig& output) { return output.reduction == Reduction::none; };
     config.cover = Cover::deferral;
     if (std::ranges::any_of(config.epilogue->outputs, is_written)) add_fitted(config, setting, extent);
-    if (!has_next_tile) return;
+    // A second team cannot stage its inputs, and loses more by loading them itself than it hides.
+    if (!has_next_tile || StagedInputs::is_possible(config)) return;
     config.cover = Cover::second_team;
     config.groups = {};
     add_fitted(config, setting, extent);
