@@ -20,7 +20,7 @@ std::string name(const MatrixConfig& matrix) {
 
 /// The first output, and a digest of anything more.
 std::string name(const EpilogueConfig& epilogue) {
-  const std::string first = name(epilogue.outputs[0].matrix);
+  std::string first = name(epilogue.outputs[0].matrix);
   if (epilogue.is_plain() && epilogue.halves == 1 && epilogue.outputs.size() == 1 && epilogue.scalars == 0)
     return first;
   std::string text = fmt::format("{} {}", epilogue.halves, epilogue.scalars);

@@ -30,11 +30,10 @@ class Replacements {
 /// Replaces each region of an op by `rewrite(region)`, which may add ops to the kernel.
 template <typename Rewrite>
 void rewrite_regions(Kernel& kernel, Id id, Rewrite&& rewrite) {
-  for (size_t index = 0; index < kernel[id].regions.size(); ++index) {
-    const Block old = std::exchange(kernel[id].regions[index], {});
-    Block block = rewrite(old);
-    kernel[id].regions[index] = std::move(block);
-  }
+  if (kernel[id].regions.empty()) return;
+  std::vector<Block> regions = std::move(kernel[id].regions);
+  for (Block& region : regions) region = rewrite(region);
+  kernel[id].regions = std::move(regions);
 }
 
 }  // namespace warploom::ir

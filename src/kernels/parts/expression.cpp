@@ -89,6 +89,7 @@ std::vector<std::vector<Value>> Expression::evaluate(const Inputs& inputs,
                                                      std::span<const Coordinate> offsets,
                                                      std::span<const Value> sums) const {
   std::vector<Reads> reads;
+  reads.reserve(config_.inputs.size());
   for (const InputConfig& input : config_.inputs) reads.emplace_back(input, offsets);
   const auto input_at = [&](int index, size_t element) {
     const InputConfig& input = config_.inputs[index];

@@ -62,8 +62,7 @@ class Enumerator {
       return output.reduction != Reduction::none;
     };
     const double elements = static_cast<double>(job_.m()) * job_.n() * job_.epilogue.batch;
-    return !limits_.batch_invariant && job_.k() >= 1024 &&
-           elements <= 128 * 128 * device_.multiprocessors / 2 &&
+    return !limits_.batch_invariant && job_.k() >= 1024 && elements <= 128.0 * 64 * device_.multiprocessors &&
            std::ranges::none_of(job_.epilogue.outputs, reduces);
   }
 
