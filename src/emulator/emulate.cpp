@@ -102,7 +102,7 @@ Emulation run(const ptx::Module& module, const HostLaunch& launch, const Emulati
   const int host_threads = host_threads_for(shape, options);
   for (Region& region : memory.regions()) {
     if (options.check_ordering && region.address != 0 && !region.read_only)
-      region.add_shadow(host_threads > 1);
+      region.add_shadow(host_threads > 1 ? Shadow::Users::many_threads : Shadow::Users::one_thread);
   }
   const auto warps = static_cast<uint32_t>(ceil_div(shape.block.count(), uint64_t{warp_size}));
   Machine machine{program, options, memory, shape, device, warps, grid_workspace};

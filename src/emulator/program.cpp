@@ -34,6 +34,15 @@ std::vector<uint32_t> postorder(const std::vector<Op>& ops, uint32_t first, uint
   return order;
 }
 
+bool may_use_shared_memory(const Op& op) {
+  using enum ptx::AddressSpace;
+  if (op.form == nullptr) return false;
+  const ptx::Operation operation = op.form->operation;
+  if (operation != ptx::Operation::ld && operation != ptx::Operation::st && operation != ptx::Operation::atom)
+    return op.has(Op::collective);
+  return op.form->space() == generic || op.form->space() == shared_cta || op.form->space() == shared_cluster;
+}
+
 }  // namespace
 
 Position Op::position() const {
@@ -83,9 +92,33 @@ void rank_ops(std::vector<Op>& ops, uint32_t first) {
   }
 }
 
-bool leads_to(const Program& program, uint32_t from, uint32_t to) {
-  const std::vector<uint32_t> reached = postorder(program.ops, from, 0);
-  return std::ranges::find(reached, to) != reached.end();
+bool goes_round(const Program& program, uint32_t barrier, uint32_t store) {
+  const std::vector<Op>& ops = program.ops;
+  const std::vector<uint32_t> behind = postorder(ops, barrier, 0);
+  if (std::ranges::find(behind, store) == behind.end()) return false;
+
+  // The tail begins where the ways meet, and runs straight to the store.
+  std::vector<bool> is_behind(ops.size());
+  for (const uint32_t index : behind) is_behind[index] = true;
+  uint32_t tail = barrier;
+  for (uint32_t index = 0; index < ops.size(); ++index) {
+    for (const uint32_t next : successors(ops, index)) {
+      if (!is_behind[index] && next <= store) tail = std::max(tail, next);
+    }
+  }
+  std::vector<bool> brought(program.widths.size());
+  const auto mark_results = [&](const Op& op, bool value) {
+    for (int result = 0; result < op.result_count; ++result) brought[op.result(result)] = value;
+  };
+  for (uint32_t index = barrier; index < tail; ++index) mark_results(ops[index], true);
+  bool merges = false;
+  for (uint32_t index = tail; index <= store; ++index) {
+    const Op& op = ops[index];
+    if (may_use_shared_memory(op)) return true;
+    for (int source = 0; source < op.source_count(); ++source) merges = merges || brought[op.source(source)];
+    mark_results(op, false);
+  }
+  return !merges;
 }
 
 }  // namespace warploom::emulator

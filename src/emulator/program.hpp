@@ -131,7 +131,9 @@ struct Program {
 /// it, and a loop's body before what follows the loop.
 void rank_ops(std::vector<Op>& ops, uint32_t first);
 
-/// Whether control can pass from one op to another within a function.
-bool leads_to(const Program& program, uint32_t from, uint32_t to);
+/// Whether lanes that executed `store` but not `barrier` went round the barrier. They did not if the store is
+/// not behind it, nor if it stores what each way has brought: that is how a compiler merges the last store of
+/// an early return with the kernel's own.
+bool goes_round(const Program& program, uint32_t barrier, uint32_t store);
 
 }  // namespace warploom::emulator

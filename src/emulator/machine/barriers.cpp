@@ -17,7 +17,7 @@ void check_absence(const Site& site, const std::string& waiting, Warp& absent, L
   const Site other = site_of(absent, *absent.last_store, first_lane(lanes));
   // The walk over the function is made once for each pair of ops.
   if (!absent.cluster.worker.reported.emplace(site.op, other.op, "").second ||
-      !leads_to(program, site.op, other.op))
+      !goes_round(program, site.op, other.op))
     return;
   const auto message = [&] {
     return fmt::format("{} has with it only {}; others go past it, to {}", describe(site), waiting,

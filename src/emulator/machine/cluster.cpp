@@ -57,7 +57,7 @@ Cluster::Cluster(Machine& machine, Worker& worker)
     if (machine.options.check_ordering) {
       block.shared_undefined.resize(block.shared_bytes.size());
       block.shared.undefined = block.shared_undefined.data();
-      block.shared.add_shadow(false);
+      block.shared.add_shadow(Shadow::Users::cluster);
     }
     for (uint32_t warp = 0; warp < machine.warps_in_block; ++warp) {
       block.warps.push_back(&warps.emplace_back(*this, block, warp));

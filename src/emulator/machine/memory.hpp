@@ -50,8 +50,8 @@ struct Region {
 
   /// The shadow's lines are aligned by address.
   uint64_t shadow_place(uint64_t offset) const { return offset + address % 128; }
-  void add_shadow(bool contended) {
-    shadow = std::make_unique<Shadow>(shadow_place(bytes.size()), contended);
+  void add_shadow(Shadow::Users users) {
+    shadow = std::make_unique<Shadow>(shadow_place(bytes.size()), users);
   }
 };
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int line_shift = 7;
 constexpr uint64_t line_bytes = 1 << line_shift;
+constexpr uint32_t warps_told_apart = 32;
 
 /// One access meeting the record of `bytes` bytes from `place`.
 class Visit {
@@ -18,13 +19,6 @@ class Visit {
       : witness_(witness), stamp_(witness.stamp), place_(place), last_(place + bytes - 1) {}
 
   /// Returns whether the record now holds this access alone.
-  bool apply(Shadow::Record& record) {
-    if (stamp_.has(Stamp::writes) && !stamp_.has(Stamp::strong)) return write_exclusively(record);
-    share(record);
-    return false;
-  }
-
- private:
   bool write_exclusively(Shadow::Record& record) {
     if (!ordered(record.write)) {
       if (stores_the_same()) {
@@ -34,21 +28,31 @@ class Visit {
       }
       report(Hazard::Kind::race, record.write);
     }
-    for (const Stamp& other : record.others) {
-      if (!ordered(other)) report(Hazard::Kind::race, other);
-    }
+    for (const Stamp& other : record.others) overwrite(other);
     record = {stamp_, {}};
     return true;
   }
 
-  void share(Shadow::Record& record) {
+  void overwrite(const Stamp& earlier) {
+    if (!ordered(earlier)) report(Hazard::Kind::race, earlier);
+  }
+
+  /// Returns where in the record this access belongs.
+  Stamp& share(Shadow::Record& record) {
     if (!record.write.has(Stamp::many_warps)) check(record.write);
     for (const Stamp& other : record.others) {
       if (((other.flags | stamp_.flags) & Stamp::writes) != 0 && !both_strong(other)) check(other);
     }
-    record.others[supersedes(record.others[0]) && !same_actor(record.others[1]) ? 0 : 1] = stamp_;
+    return record.others[supersedes(record.others[0]) && !same_actor(record.others[1]) ? 0 : 1];
   }
 
+  /// Whether whatever would race with `earlier` also races with this access.
+  bool supersedes(const Stamp& earlier) {
+    if (earlier.has(Stamp::writes) && !stamp_.has(Stamp::writes)) return false;
+    return same_actor(earlier) || ordered(earlier);
+  }
+
+ private:
   void check(const Stamp& earlier) {
     if (!ordered(earlier)) {
       const bool guess = ((earlier.flags | stamp_.flags) & Stamp::compares) != 0 &&
@@ -58,12 +62,6 @@ class Visit {
                !earlier.has(Stamp::async_proxy)) {
       check_proxy_fence(earlier);
     }
-  }
-
-  /// Whether whatever would race with `earlier` also races with this access.
-  bool supersedes(const Stamp& earlier) {
-    if (earlier.has(Stamp::writes) && !stamp_.has(Stamp::writes)) return false;
-    return same_actor(earlier) || ordered(earlier);
   }
 
   bool same_actor(const Stamp& other) const {
@@ -150,8 +148,12 @@ class LineLock {
 
 }  // namespace
 
-Shadow::Shadow(uint64_t bytes, bool contended)
-    : line_count_(bytes / line_bytes + 1), contended_(contended), lines_(zeroed_array<Line>(line_count_)) {}
+Shadow::Shadow(uint64_t bytes, Users users)
+    : line_count_(bytes / line_bytes + 1),
+      contended_(users == Users::many_threads),
+      lines_(zeroed_array<Line>(line_count_)) {
+  if (users == Users::cluster) displaced_ = zeroed_array<Displaced>(line_count_ * warps_told_apart);
+}
 
 void Shadow::clear() { std::memset(lines_.get(), 0, line_count_ * sizeof(Line)); }
 
@@ -186,9 +188,49 @@ void Shadow::each_record(uint64_t place, uint64_t bytes, std::pmr::memory_resour
   }
 }
 
+void Shadow::keep_displaced(const Stamp& stamp, uint64_t place, uint64_t bytes) {
+  const uint64_t line = place >> line_shift;
+  const uint32_t warp = stamp.warp % warps_told_apart;
+  const auto begin = static_cast<uint32_t>(place);
+  Displaced& kept = displaced_[line * warps_told_apart + warp];
+  uint32_t& warps = lines_[line].displaced_warps;
+  const bool continues = has_lane(warps, static_cast<int>(warp)) && kept.end == begin && kept.stamp == stamp;
+  kept = {stamp, continues ? kept.begin : begin, static_cast<uint32_t>(place + bytes)};
+  warps |= 1U << warp;
+}
+
+void Shadow::overwrite_displaced(uint64_t place, uint64_t bytes, Witness& witness) {
+  for (uint64_t line = place >> line_shift; line << line_shift < place + bytes; ++line) {
+    uint32_t& warps = lines_[line].displaced_warps;
+    for (const int warp : EachLane(warps)) {
+      const Displaced& kept = displaced_[line * warps_told_apart + warp];
+      const uint64_t begin = std::max<uint64_t>(kept.begin, place);
+      const uint64_t end = std::min<uint64_t>(kept.end, place + bytes);
+      if (begin >= end) continue;
+      Visit(witness, begin, end - begin).overwrite(kept.stamp);
+      warps &= ~(1U << warp);
+    }
+  }
+}
+
 void Shadow::access(uint64_t place, uint64_t bytes, Witness& witness) {
+  if (witness.stamp.has(Stamp::writes) && !witness.stamp.has(Stamp::strong)) {
+    bool replaced_all = true;
+    each_record(place, bytes, *witness.arena, [&](Record& record, uint64_t first, uint64_t size) {
+      const bool replaced = Visit(witness, first, size).write_exclusively(record);
+      replaced_all &= replaced;
+      return replaced;
+    });
+    if (displaced_ && replaced_all) overwrite_displaced(place, bytes, witness);
+    return;
+  }
   each_record(place, bytes, *witness.arena, [&](Record& record, uint64_t first, uint64_t size) {
-    return Visit(witness, first, size).apply(record);
+    Visit visit(witness, first, size);
+    Stamp& held = visit.share(record);
+    if (displaced_ && &held == &record.others[1] && !visit.supersedes(held))
+      keep_displaced(held, first, size);
+    held = witness.stamp;
+    return false;
   });
 }
 

@@ -35,6 +35,7 @@ struct Stamp {
   uint8_t lane_shift : 3;  ///< A lane's share of the run is 2^lane_shift bytes; or `one_lane`.
   uint8_t flags;
 
+  bool operator==(const Stamp&) const = default;
   bool has(Flag flag) const { return (flags & flag) != 0; }
   int lane_at(uint64_t place) const {
     return lane_shift == one_lane ? lane : static_cast<int>(((place >> lane_shift) + lane) % warp_size);
@@ -84,8 +85,14 @@ struct Witness {
 /// cost one step a line.
 class Shadow {
  public:
-  /// A `contended` shadow may be used from many threads.
-  Shadow(uint64_t bytes, bool contended);
+  enum class Users : uint8_t {
+    cluster,  ///< Its few warps each also keep, for each line, the last access that lost its place in a
+              ///< record.
+    one_thread,
+    many_threads,
+  };
+
+  Shadow(uint64_t bytes, Users users);
 
   /// Checks the witness's access to `bytes` from `place` against the earlier ones, and records it.
   void access(uint64_t place, uint64_t bytes, Witness& witness);
@@ -103,10 +110,21 @@ class Shadow {
   struct Line {
     Record whole;
     Record* parts;
-    uint8_t splits;    ///< There are 2^splits parts, if it is not 0.
-    uint8_t capacity;  ///< The most splits that `parts` has room for.
+    uint32_t displaced_warps;  ///< Which of its entries in `displaced_` hold something.
+    uint8_t splits;            ///< There are 2^splits parts, if it is not 0.
+    uint8_t capacity;          ///< The most splits that `parts` has room for.
     uint8_t busy;
   };
+
+  /// An access to the bytes of one line from `begin` to `end`.
+  struct Displaced {
+    Stamp stamp;
+    uint32_t begin;
+    uint32_t end;
+  };
+
+  void keep_displaced(const Stamp& stamp, uint64_t place, uint64_t bytes);
+  void overwrite_displaced(uint64_t place, uint64_t bytes, Witness& witness);
 
   /// Calls `visit` with each record of a range, its place and its size. If that returns true for all of a
   /// line, they are equal.
@@ -117,6 +135,7 @@ class Shadow {
   uint64_t line_count_;
   bool contended_;
   ZeroedArray<Line> lines_;
+  ZeroedArray<Displaced> displaced_;  ///< By line, then by warp; or null.
 };
 
 }  // namespace warploom::emulator

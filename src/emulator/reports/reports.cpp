@@ -24,16 +24,37 @@ std::string_view mnemonic_of(const Site& site) {
   return program.mnemonic(program.ops[site.op]);
 }
 
-/// "kernel.cu:12", if the module has line information.
+std::string describe_source(const ptx::Module& module, ptx::SourceLocation::Point point) {
+  for (const ptx::SourceFile& file : module.files) {
+    if (file.index == point.file && point.line != 0) return fmt::format("{}:{}", file.name, point.line);
+  }
+  return {};
+}
+
+/// The place in the function itself where the code of `location` was inlined, through any depth of calls.
+ptx::SourceLocation::Point outermost_call(const ptx::Function& function,
+                                          const ptx::SourceLocation& location) {
+  ptx::SourceLocation::Point call = location.inlined_at;
+  for (auto index = &location - function.locations.data(); index-- > 0;) {
+    const ptx::SourceLocation& earlier = function.locations[index];
+    const auto [file, line, column] = earlier.point;
+    if (file != call.file || line != call.line || column != call.column) continue;
+    if (earlier.function_name == nullptr) break;
+    call = earlier.inlined_at;
+  }
+  return call;
+}
+
+/// "kernel.cu:12" or "atomics.h:107, inlined at kernel.cu:12", if the module has line information.
 std::string source_of(const Site& site) {
   const Program& program = site.reporter->machine.program;
   const Op& op = program.ops[site.op];
   const ptx::SourceLocation* location = op.function->location_of(op.instruction);
-  if (location == nullptr || location->point.line == 0) return {};
-  for (const ptx::SourceFile& file : program.module->files) {
-    if (file.index == location->point.file) return fmt::format("{}:{}", file.name, location->point.line);
-  }
-  return {};
+  if (location == nullptr) return {};
+  std::string source = describe_source(*program.module, location->point);
+  if (source.empty() || location->function_name == nullptr) return source;
+  const std::string call = describe_source(*program.module, outermost_call(*op.function, *location));
+  return call.empty() ? source : source + ", inlined at " + call;
 }
 
 void add_fields(std::vector<Field>& fields, const std::string& prefix, const Site& site) {
