@@ -92,10 +92,10 @@ void rank_ops(std::vector<Op>& ops, uint32_t first) {
   }
 }
 
-bool goes_round(const Program& program, uint32_t barrier, uint32_t store) {
+Bypass bypass_of(const Program& program, uint32_t barrier, uint32_t store) {
   const std::vector<Op>& ops = program.ops;
   const std::vector<uint32_t> behind = postorder(ops, barrier, 0);
-  if (std::ranges::find(behind, store) == behind.end()) return false;
+  if (std::ranges::find(behind, store) == behind.end()) return Bypass::none;
 
   // The tail begins where the ways meet, and runs straight to the store.
   std::vector<bool> is_behind(ops.size());
@@ -114,11 +114,11 @@ bool goes_round(const Program& program, uint32_t barrier, uint32_t store) {
   bool merges = false;
   for (uint32_t index = tail; index <= store; ++index) {
     const Op& op = ops[index];
-    if (may_use_shared_memory(op)) return true;
+    if (may_use_shared_memory(op)) return Bypass::onward;
     for (int source = 0; source < op.source_count(); ++source) merges = merges || brought[op.source(source)];
     mark_results(op, false);
   }
-  return !merges;
+  return merges ? Bypass::merged_exit : Bypass::onward;
 }
 
 }  // namespace warploom::emulator

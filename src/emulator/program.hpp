@@ -131,9 +131,12 @@ struct Program {
 /// it, and a loop's body before what follows the loop.
 void rank_ops(std::vector<Op>& ops, uint32_t first);
 
-/// Whether lanes that executed `store` but not `barrier` went round the barrier. They did not if the store is
-/// not behind it, nor if it stores what each way has brought: that is how a compiler merges the last store of
-/// an early return with the kernel's own.
-bool goes_round(const Program& program, uint32_t barrier, uint32_t store);
+/// What it means that lanes executed a store and exited, without coming to a barrier.
+enum class Bypass : uint8_t {
+  none,         ///< The store is not behind the barrier.
+  merged_exit,  ///< It stores what each way has brought, as when a compiler merges it with an early return's.
+  onward,
+};
+Bypass bypass_of(const Program& program, uint32_t barrier, uint32_t store);
 
 }  // namespace warploom::emulator

@@ -170,6 +170,39 @@ TEST(Emulate, ProgressCanStopARunOrThrow) {
   EXPECT_EQ(error_of<EnvironmentError>([&] { emulate(module, launch, options); }), "4 blocks");
 }
 
+TEST(Emulate, BlocksOnSeveralHostThreadsMayWriteOneValue) {
+  // Each round has fresh words, and a block that is behind catches up, since it finds them in the cache.
+  constexpr std::string_view marking = R"(.version 8.0 .target sm_80 .address_size 64
+.entry mark(.param .u64 d) {
+  .reg .b32 %t; .reg .b64 %d; .reg .pred %more;
+  ld.param.u64 %d, [d]; mov.u32 %t, %tid.x; mad.wide.u32 %d, %t, 8, %d;
+  AGAIN: st.global.u32 [%d], 1; add.u64 %d, %d, 256;
+  add.u32 %t, %t, 32; setp.lt.u32 %more, %t, 65536; @%more bra AGAIN;
+})";
+  for (int run = 0; run < 20; ++run) {
+    std::vector<uint64_t> marks(65536);
+    const HostLaunch launch{
+        "mark", {{4}, {32}}, {{"d", std::as_writable_bytes(std::span(marks))}}, {Pointer{0}}};
+    ASSERT_TRUE(emulate(marking, launch, {.host_threads = 4}).passed);
+    ASSERT_EQ(marks, std::vector<uint64_t>(marks.size(), 1));
+  }
+}
+
+TEST(Emulate, AFindingInInlinedCodeNamesTheKernelsLine) {
+  constexpr std::string_view inlined = R"(.version 8.0 .target sm_80 .address_size 64
+.entry stop() {
+  .loc 1 50 4
+  .loc 2 20 1, function_name name, inlined_at 1 50 4
+  .loc 2 7 3, function_name name, inlined_at 2 20 1
+  trap;
+}
+.file 1 "kernel.cu"
+.file 2 "library.h"
+.section .debug_str { name: .b8 102, 0 })";
+  EXPECT_THAT(emulate(inlined, {}).diagnostics.at(0).message,
+              HasSubstr("(from library.h:7, inlined at kernel.cu:50)"));
+}
+
 TEST(Emulate, Ex2IsTheNearestFloat) {
   std::vector<float> values(4001);
   const auto exponent = [](size_t index) { return -155 + 0.0713F * static_cast<float>(index); };

@@ -94,6 +94,7 @@ void copy_bulk(Warp& warp, const Op& op, LaneMask lanes) {
       const Accessor writer = group_accessor(warp, op, AddressSpace::global, flags | Stamp::writes);
       const Place to = writer.locate(lane, operand(0), bytes, chunk_bytes);
       const Place from = read(group_accessor(warp, op, AddressSpace::shared_cta, 0));
+      const Shadow::Hold hold = reduction ? Shadow::Hold() : writer.hold(to, bytes);
       writer.track(to, bytes, lane, transfer(warp, op, lane, to, from, bytes, reduction));
       continue;
     }

@@ -120,6 +120,7 @@ void store(Warp& warp, const Op& op, LaneMask lanes) {
     const Reach reach = accessor.reach(warp.wides(op.source(0)), rest, bytes);
     rest &= ~reach.lanes;
     const auto lock = semantics.strong ? lock_if_global(warp, reach) : std::unique_lock<std::mutex>();
+    const Shadow::Hold hold = accessor.hold(reach, bytes);
     const LaneMask unchanged = write_values<Value>(warp, op, reach);
     taint_memory(warp, op, reach, sizeof(Value));
     accessor.track(reach, bytes, unchanged);

@@ -176,6 +176,7 @@ void store_fragment(Warp& warp, const Op& op, LaneMask lanes) {
     std::array<std::byte, 128> bytes;
     for (int index = 0; index < matrix.map.run(); ++index)
       std::memcpy(&bytes[index * size], &codes[run * matrix.map.run() + index], size);
+    const Shadow::Hold hold = accessor.hold(starts[run], matrix.run_bytes());
     accessor.track(starts[run], matrix.run_bytes(), 0,
                    std::memcmp(starts[run].data(), bytes.data(), matrix.run_bytes()) == 0);
     std::memcpy(starts[run].data(), bytes.data(), matrix.run_bytes());

@@ -157,6 +157,7 @@ void store_tensor(Warp& warp, const Op& op, LaneMask lanes) {
       // The hardware stores whole chunks, also the one in which a row of the tensor ends.
       row.end = round_up(row.end, chunk_bytes);
       const Place to = writer.locate(lane, row.address, row.end - row.begin, 1);
+      const Shadow::Hold hold = reduction ? Shadow::Hold() : writer.hold(to, row.end - row.begin);
       bool unchanged = true;
       for (uint64_t byte = row.begin; byte < row.end; byte += chunk_bytes) {
         unchanged &= transfer(warp, op, lane, to + (byte - row.begin), box.place_in(tile, index, byte),

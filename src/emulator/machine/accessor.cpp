@@ -246,6 +246,22 @@ bool Accessor::prepare(Region& region, int lane, LaneMask unchanged) const {
   return true;
 }
 
+Shadow::Hold Accessor::hold(Place place, uint64_t bytes) const {
+  const Region& region = *place.region;
+  if (!region.shadow || !region.shadow->contended()) return {};
+  return {*region.shadow, warp_.cluster.witness, {region.shadow_place(place.offset)}, 1, bytes};
+}
+
+Shadow::Hold Accessor::hold(const Reach& reach, uint32_t bytes) const {
+  const Region& region = *reach.region;
+  if (!region.shadow || !region.shadow->contended()) return {};
+  if (reach.contiguous()) return hold(reach[0], uint64_t{bytes} * warp_size);
+  Lanes<uint64_t> places{};
+  int count = 0;
+  for (const int lane : EachLane(reach.lanes)) places[count++] = region.shadow_place(reach.offsets[lane]);
+  return {*region.shadow, warp_.cluster.witness, places, count, bytes};
+}
+
 void Accessor::track(Place place, uint64_t bytes, int lane, bool unchanged) const {
   Region& region = *place.region;
   if (!prepare(region, lane, unchanged ? all_lanes : 0)) return;

@@ -53,6 +53,11 @@ class Accessor {
   /// of two.
   Reach reach(const uint64_t* addresses, LaneMask lanes, uint32_t bytes) const;
 
+  /// Keep the result from before a write to global memory until it is tracked, and do not take the
+  /// machine's mutex meanwhile, as a reduction does.
+  Shadow::Hold hold(Place place, uint64_t bytes) const;
+  Shadow::Hold hold(const Reach& reach, uint32_t bytes) const;
+
   /// `unchanged` tells of a write that it stored what was there already.
   void track(Place place, uint64_t bytes, int lane, bool unchanged = false) const;
   void track(const Reach& reach, uint32_t bytes, LaneMask unchanged = 0) const;

@@ -16,14 +16,15 @@ void check_absence(const Site& site, const std::string& waiting, Warp& absent, L
   if (absent.last_store == nullptr || !program.ops[site.op].has(Op::aligned)) return;
   const Site other = site_of(absent, *absent.last_store, first_lane(lanes));
   // The walk over the function is made once for each pair of ops.
-  if (!absent.cluster.worker.reported.emplace(site.op, other.op, "").second ||
-      !goes_round(program, site.op, other.op))
-    return;
+  if (!absent.cluster.worker.reported.emplace(site.op, other.op, "").second) return;
+  const Bypass bypass = bypass_of(program, site.op, other.op);
+  if (bypass == Bypass::none) return;
   const auto message = [&] {
     return fmt::format("{} has with it only {}; others go past it, to {}", describe(site), waiting,
                        describe_other(other));
   };
-  report(site, Severity::error, "divergent-barrier", message, &other);
+  report(site, bypass == Bypass::onward ? Severity::error : Severity::note, "divergent-barrier", message,
+         &other);
 }
 
 void complete_if_full(NamedBarrier& barrier, Block& block) {

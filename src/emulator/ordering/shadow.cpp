@@ -130,19 +130,25 @@ class Visit {
   uint64_t last_;
 };
 
+void lock(uint8_t& busy) {
+  while (std::atomic_ref(busy).exchange(1, std::memory_order_acquire) != 0) std::this_thread::yield();
+}
+
+void unlock(uint8_t& busy) { std::atomic_ref(busy).store(0, std::memory_order_release); }
+
 class LineLock {
  public:
   LineLock(uint8_t& busy, bool needed) : busy_(busy), needed_(needed) {
-    while (needed_ && busy_.exchange(1, std::memory_order_acquire) != 0) std::this_thread::yield();
+    if (needed_) lock(busy_);
   }
   LineLock(const LineLock&) = delete;
   LineLock& operator=(const LineLock&) = delete;
   ~LineLock() {
-    if (needed_) busy_.store(0, std::memory_order_release);
+    if (needed_) unlock(busy_);
   }
 
  private:
-  std::atomic_ref<uint8_t> busy_;
+  uint8_t& busy_;
   bool needed_;
 };
 
@@ -153,6 +159,28 @@ Shadow::Shadow(uint64_t bytes, Users users)
       contended_(users == Users::many_threads),
       lines_(zeroed_array<Line>(line_count_)) {
   if (users == Users::cluster) displaced_ = zeroed_array<Displaced>(line_count_ * warps_told_apart);
+}
+
+Shadow::Hold::Hold(Shadow& shadow, Witness& witness, const Lanes<uint64_t>& places, int count, uint64_t bytes)
+    : shadow_(&shadow), witness_(&witness), places_(places), count_(count), bytes_(bytes) {
+  std::sort(places_.begin(), places_.begin() + count);
+  each_line(lock);
+  witness.holds_lines = true;
+}
+
+Shadow::Hold::~Hold() {
+  if (shadow_ == nullptr) return;
+  each_line(unlock);
+  witness_->holds_lines = false;
+}
+
+void Shadow::Hold::each_line(void (*visit)(uint8_t& busy)) {
+  uint64_t line = 0;
+  for (int index = 0; index < count_; ++index) {
+    const uint64_t place = places_[index];
+    for (line = std::max(line, place >> line_shift); line << line_shift < place + bytes_; ++line)
+      visit(shadow_->lines_[line].busy);
+  }
 }
 
 void Shadow::clear() { std::memset(lines_.get(), 0, line_count_ * sizeof(Line)); }
@@ -169,11 +197,12 @@ void Shadow::refine(Line& line, int splits, std::pmr::memory_resource& arena) {
 }
 
 template <typename Visitor>
-void Shadow::each_record(uint64_t place, uint64_t bytes, std::pmr::memory_resource& arena, Visitor visit) {
+void Shadow::each_record(uint64_t place, uint64_t bytes, std::pmr::memory_resource& arena, bool held,
+                         Visitor visit) {
   for (const uint64_t end = place + bytes; place < end;) {
     const uint64_t stop = std::min(end, (place | (line_bytes - 1)) + 1);
     Line& line = lines_[place >> line_shift];
-    const LineLock lock(line.busy, contended_);
+    const LineLock lock(line.busy, contended_ && !held);
     const int splits = line_shift - std::countr_zero(place | stop | line_bytes);
     if (splits > line.splits) refine(line, splits, arena);
     const int part_shift = line_shift - line.splits;
@@ -216,26 +245,28 @@ void Shadow::overwrite_displaced(uint64_t place, uint64_t bytes, Witness& witnes
 void Shadow::access(uint64_t place, uint64_t bytes, Witness& witness) {
   if (witness.stamp.has(Stamp::writes) && !witness.stamp.has(Stamp::strong)) {
     bool replaced_all = true;
-    each_record(place, bytes, *witness.arena, [&](Record& record, uint64_t first, uint64_t size) {
-      const bool replaced = Visit(witness, first, size).write_exclusively(record);
-      replaced_all &= replaced;
-      return replaced;
-    });
+    each_record(place, bytes, *witness.arena, witness.holds_lines,
+                [&](Record& record, uint64_t first, uint64_t size) {
+                  const bool replaced = Visit(witness, first, size).write_exclusively(record);
+                  replaced_all &= replaced;
+                  return replaced;
+                });
     if (displaced_ && replaced_all) overwrite_displaced(place, bytes, witness);
     return;
   }
-  each_record(place, bytes, *witness.arena, [&](Record& record, uint64_t first, uint64_t size) {
-    Visit visit(witness, first, size);
-    Stamp& held = visit.share(record);
-    if (displaced_ && &held == &record.others[1] && !visit.supersedes(held))
-      keep_displaced(held, first, size);
-    held = witness.stamp;
-    return false;
-  });
+  each_record(place, bytes, *witness.arena, witness.holds_lines,
+              [&](Record& record, uint64_t first, uint64_t size) {
+                Visit visit(witness, first, size);
+                Stamp& held = visit.share(record);
+                if (displaced_ && &held == &record.others[1] && !visit.supersedes(held))
+                  keep_displaced(held, first, size);
+                held = witness.stamp;
+                return false;
+              });
 }
 
 void Shadow::forget(uint64_t place, uint64_t bytes, std::pmr::memory_resource& arena) {
-  each_record(place, bytes, arena, [](Record& record, uint64_t /*first*/, uint64_t /*size*/) {
+  each_record(place, bytes, arena, false, [](Record& record, uint64_t /*first*/, uint64_t /*size*/) {
     record = {};
     return true;
   });

@@ -64,7 +64,8 @@ struct Hazard {
 struct Witness {
   Stamp stamp{};
   const Clock* clock = nullptr;
-  LaneMask unchanged = 0;  ///< Of a write: the lanes that stored what was there already.
+  LaneMask unchanged = 0;    ///< Of a write: the lanes that stored what was there already.
+  bool holds_lines = false;  ///< Whether a Shadow::Hold has locked the lines of the access.
   std::vector<Hazard> hazards;
   std::pmr::memory_resource* arena = nullptr;  ///< For the finer records of a line.
 
@@ -96,6 +97,29 @@ class Shadow {
 
   /// Checks the witness's access to `bytes` from `place` against the earlier ones, and records it.
   void access(uint64_t place, uint64_t bytes, Witness& witness);
+
+  /// Keeps other host threads from some lines, so that writes are recorded in the order in which they change
+  /// memory. Otherwise the first of two writes of one value could seem to change what the second stored.
+  class Hold {
+   public:
+    Hold() = default;
+    /// Holds `bytes` from each of the first `count` places.
+    Hold(Shadow& shadow, Witness& witness, const Lanes<uint64_t>& places, int count, uint64_t bytes);
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold();
+
+   private:
+    /// In rising order, so that no two holds wait for each other.
+    void each_line(void (*visit)(uint8_t& busy));
+
+    Shadow* shadow_ = nullptr;
+    Witness* witness_ = nullptr;
+    Lanes<uint64_t> places_{};
+    int count_ = 0;
+    uint64_t bytes_ = 0;
+  };
+  bool contended() const { return contended_; }
 
   /// For memory that passes to a new owner.
   void forget(uint64_t place, uint64_t bytes, std::pmr::memory_resource& arena);
@@ -129,7 +153,8 @@ class Shadow {
   /// Calls `visit` with each record of a range, its place and its size. If that returns true for all of a
   /// line, they are equal.
   template <typename Visitor>
-  void each_record(uint64_t place, uint64_t bytes, std::pmr::memory_resource& arena, Visitor visit);
+  void each_record(uint64_t place, uint64_t bytes, std::pmr::memory_resource& arena, bool held,
+                   Visitor visit);
   static void refine(Line& line, int splits, std::pmr::memory_resource& arena);
 
   uint64_t line_count_;
