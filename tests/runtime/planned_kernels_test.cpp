@@ -64,6 +64,20 @@ TEST(PlannedKernels, AreCleanUnderTheStrictCheckerAndMultiplyTheirTile) {
   }
 }
 
+TEST(PlannedKernels, HaveRoomForTheParametersOfTheLargestEpilogue) {
+  Problem problem = dense_problem(200, 4096, 4096);
+  problem.epilogue =
+      Epilogue("out p = acc + x0 + x1; out q = acc * x2 + x3; out r = acc + x4 + x5; acc + x6 * x7");
+  for (const std::string& input : problem.epilogue.operand_names())
+    problem.inputs.push_back({.name = input, .element = Element::bf16, .shape = {problem.m, problem.n}});
+  for (const char* output : {"p", "q", "r"})
+    problem.outputs.push_back({.name = output, .element = Element::bf16, .shape = {problem.m, problem.n}});
+  for (const kernels::Plan& plan : kernels::rank_plans(problem, device_named("h100-sxm"))) {
+    for (const kernels::Launch& launch : plan.launches)
+      EXPECT_NO_THROW(check_generated(generated_ptx(launch.kernel))) << plan.choice;
+  }
+}
+
 TEST(PlannedKernels, OfOnePlanAssembleAsOneModule) {
   if (!has_assembler()) GTEST_SKIP() << "there is no driver, and no ptxas on the PATH";
   use_private_cache();

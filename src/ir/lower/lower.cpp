@@ -14,8 +14,9 @@
 namespace warploom::ir {
 namespace {
 
-/// The lowest version that has the target and each instruction, so that old drivers take the module.
-ptx::Version least_version(const ptx::Module& module, Arch arch) {
+/// The lowest version that has the target, each instruction and room for the parameters, so that old drivers
+/// take the module.
+ptx::Version least_version(const ptx::Module& module, const ptx::Signature& entry, Arch arch) {
   const ptx::Target* target = ptx::find_target(arch);
   if (target == nullptr) fail("PTX has no target {}", name(arch));
   ptx::Version least = target->since;
@@ -28,7 +29,10 @@ ptx::Version least_version(const ptx::Module& module, Arch arch) {
     if (!first) fail("{} has no instruction {}", name(arch), mnemonic.text);
     least = std::max(least, *first);
   }
-  return least;
+  uint64_t parameter_bytes = 0;
+  for (const ptx::Variable& parameter : entry.parameters)
+    parameter_bytes = round_up(parameter_bytes, parameter.alignment()) + parameter.bytes();
+  return parameter_bytes > 4096 ? std::max(least, ptx::Version{8, 1}) : least;
 }
 
 class Lowering {
@@ -44,7 +48,7 @@ class Lowering {
     });
     block(kernel_.body);
     out_.emit({"ret"});
-    out_.module().version = least_version(out_.module(), kernel_.arch);
+    out_.module().version = least_version(out_.module(), out_.entry().signature, kernel_.arch);
     return std::move(out_).finish();
   }
 
