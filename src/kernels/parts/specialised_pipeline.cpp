@@ -187,6 +187,8 @@ class SpecialisedPipeline {
       return stages_.memory(cursor.stage());
     };
     const auto give_back = [&] {
+      // The threads read this stage, and TMA will overwrite it.
+      proxy_fence(b_);
       warp_barrier(b_);
       release(cursor.stage(), b_.constant(ir::Scalar::pred, 1));
       cursor.advance();
