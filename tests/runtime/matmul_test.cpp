@@ -52,6 +52,30 @@ TEST(Matmul, BatchInvariantRowsHaveTheSameBitsAtEveryM) {
   EXPECT_NE(first_row(1, false), alone) << "this K should be split otherwise, or the test shows nothing";
 }
 
+TEST(Matmul, BatchInvariantRowSumsHaveTheSameBitsAtEveryM) {
+  constexpr int64_t n = 1040;
+  constexpr int64_t k = 64;
+  constexpr int64_t compared_rows = 8;
+  std::vector<uint16_t> values(n * k);
+  std::mt19937 random(1);
+  for (uint16_t& code : values) code = float_to_bf16(static_cast<float>(random()) * 0x1p-31F - 1);
+  for (const char* text : {"row_sum(acc * acc)", "row_mean(swiglu(acc))"}) {
+    const auto first_sums = [&](int64_t m) {
+      Problem problem = dense_problem(m, n, k);
+      problem.epilogue = Epilogue(text);
+      problem.d = row_major(Element::f32, 1);
+      std::vector<float> sums(m);
+      const Matmul matmul =
+          Matmul::on_emulator(problem, device_named("h100-sxm"), {}, {.batch_invariant = true});
+      EXPECT_FALSE(compute_and_verify(matmul, {values.data(), values.data(), sums.data()}));
+      sums.resize(compared_rows);
+      return sums;
+    };
+    const std::vector<float> alone = first_sums(compared_rows);
+    for (const int64_t m : {100, 700}) EXPECT_EQ(first_sums(m), alone) << text << ", m = " << m;
+  }
+}
+
 TEST(Matmul, SaysWhatHasNoKernel) {
   EXPECT_EQ(error_of([] { emit(dense_problem(0, 4, 4), device_named("a100"), Stage::ptx); }),
             "an output of 0 x 4 is empty, so there is no kernel to emit");

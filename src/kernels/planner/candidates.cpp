@@ -33,10 +33,29 @@ std::optional<MatmulConfig> with_most_stages(MatmulConfig config, const Device& 
   return config;
 }
 
+bool sums_rows(const EpilogueJob& epilogue) {
+  return std::ranges::any_of(epilogue.outputs, [](const EpilogueJob::Output& output) {
+    return output.keeps_rows && (output.reduction == Reduction::sum || output.reduction == Reduction::mean);
+  });
+}
+
+/// A row's sum is made of one partial sum for each chunk. With every chunk as wide as the narrowest kernel's,
+/// and the operands not swapped, all kernels add in one order.
+std::optional<MatmulConfig> with_equal_chunks(MatmulConfig config) {
+  const int columns = 32 / config.epilogue->halves;
+  if (config.band_width() % columns != 0) return std::nullopt;
+  config.chunk_bytes = columns * config.epilogue->widest_output_bytes();
+  return config;
+}
+
 class Enumerator {
  public:
   Enumerator(const Job& job, const Device& device, const PlanLimits& limits, Search search)
-      : job_(job), device_(device), limits_(limits), search_(search) {}
+      : job_(job),
+        device_(device),
+        limits_(limits),
+        search_(search),
+        fixes_row_order_(limits.batch_invariant && sums_rows(job.epilogue)) {}
 
   std::vector<Candidate> run() && {
     add_portable();
@@ -48,7 +67,7 @@ class Enumerator {
     for (const bool usual : {true, false}) {
       seeks_usual_ = usual;
       for (const bool swapped : {false, true}) {
-        if (swapped && job_.epilogue.halves > 1) break;
+        if (swapped && !may_swap()) break;
         add_hopper({.swapped = swapped});
         if (usual && may_fold()) add_hopper({.swapped = swapped, .parts = 2});
       }
@@ -57,6 +76,8 @@ class Enumerator {
   }
 
  private:
+  bool may_swap() const { return job_.epilogue.halves == 1 && !fixes_row_order_; }
+
   bool may_fold() const {
     const auto reduces = [](const EpilogueJob::Output& output) {
       return output.reduction != Reduction::none;
@@ -75,13 +96,14 @@ class Enumerator {
   }
 
   void add_portable() {
-    const bool swapped = job_.epilogue.halves == 1 && job_.epilogue.outputs[0].matrix.has_nearer_rows();
+    const bool swapped = may_swap() && job_.epilogue.outputs[0].matrix.has_nearer_rows();
     const Setting setting(job_, {MmaFamily::warp, swapped});
     MatmulConfig config = setting.base_config();
     config.stages = 4;
     for (const int size : {64, 128}) {
       config.tile = {size, size, 32};
       config.groups = {2, size / 32};
+      if (fixes_row_order_) config = with_equal_chunks(config).value_or(config);
       if (shared_bytes(config) <= device_.shared_bytes_per_block)
         add(config, setting, Extent::of(setting.job), 1);
     }
@@ -174,14 +196,16 @@ class Enumerator {
                           : search_ == Search::near_the_best ? 0.7
                                                              : 0;
     if (weight * least_seconds(config, extent, device_) > best_score_) return;
-    if (const std::optional<MatmulConfig> fitted = fit_to_device(config, device_))
-      add(*fitted, setting, extent, factor);
+    std::optional<MatmulConfig> fitted = fixes_row_order_ ? with_equal_chunks(config) : config;
+    if (fitted) fitted = (fixes_row_order_ ? with_most_stages : fit_to_device)(*fitted, device_);
+    if (fitted) add(*fitted, setting, extent, factor);
   }
 
   const Job& job_;
   const Device& device_;
   const PlanLimits& limits_;
   Search search_;
+  bool fixes_row_order_;
   bool seeks_usual_ = true;
   double best_score_ = INFINITY;
   std::vector<Candidate> candidates_;
