@@ -96,8 +96,14 @@ struct MatmulConfig {
   int band_rows() const { return family == MmaFamily::warp ? 16 : 64; }
   int band_columns() const { return tile.n / groups.n; }
   int bands() const { return tile.m / groups.m / band_rows(); }
-  /// What one group multiplies in one step, which the checker can hold a kernel to.
-  MmaShape group_tile() const { return {tile.m / groups.m, band_columns(), tile.k}; }
+  /// What one group multiplies in one trip of the innermost loop, which the checker can hold a kernel to.
+  /// That is a whole step, but for the widest wgmma: the assembler's time grows with the registers that
+  /// instructions name, and a loop over them takes a quarter off it for 0.5% of their speed. Narrower ones
+  /// would not hide the loop.
+  MmaShape group_tile() const {
+    const bool is_widest = family == MmaFamily::warpgroup && bands() * band_columns() > 224 && tile.k == 64;
+    return {tile.m / groups.m, band_columns(), is_widest ? 16 : tile.k};
+  }
   /// The columns of output that a tile gives, and that a band does.
   int tile_width() const { return tile.n / epilogue->halves; }
   int band_width() const { return band_columns() / epilogue->halves; }

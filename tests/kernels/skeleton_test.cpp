@@ -62,6 +62,9 @@ TEST(Skeleton, InputsComeThroughTheRingOrStraightFromMemory) {
   Problem problem = dense_problem(328, 400, 136);
   problem.epilogue = Epilogue("max(acc + bias, 0) + skip");
   problem.inputs = {{"bias", Element::bf16, {problem.n}}, {"skip", Element::bf16, {problem.m, problem.n}}};
+  EXPECT_GE(expect_each_combination_to_match(problem, 2), 12U);
+  // An f32 matrix is never staged, so here a second team is a candidate too.
+  problem.inputs[1].element = Element::f32;
   EXPECT_GE(expect_each_combination_to_match(problem, 2), 18U);
 }
 

@@ -53,7 +53,14 @@ int Epilogue::registers(const MatmulConfig& config) {
     count +=
         is_staged ? loaded / 2 : 2 + (input.in_pairs ? loaded * bits(input.matrix.element) / 32 : loaded) * 2;
   }
-  return count + 16 + (static_cast<int>(epilogue.outputs.size()) - 1) * elements;
+  for (const InputConfig& input : epilogue.inputs) {
+    // The assembler computes the addresses of elements that are loaded one by one well ahead of their loads.
+    if (input.varies_by_row && input.varies_by_column && !input.in_pairs && !config.stages_inputs)
+      count += elements;
+  }
+  // Each output after the first holds a chunk of results, and a reduction has addresses of its own.
+  for (const OutputConfig& output : epilogue.outputs) count += is_written(output) ? 4 : 16;
+  return count + (config.teams() > 1 ? 20 : 12) + (static_cast<int>(epilogue.outputs.size()) - 1) * elements;
 }
 
 Epilogue::Epilogue(const Parameters& parameters, const MatmulConfig& config, const Scheduler& scheduler,

@@ -43,7 +43,7 @@ class WarpgroupMultiplier final : public Multiplier {
       wgmma_commit(builder_);
     };
     if (groups_per_step() == 1) return issue(rows, columns, config_.tile.k, step != 0);
-    const int depth = config_.tile.k / groups_per_step();
+    const int depth = config_.group_tile().k;
     builder_.loop(0, config_.tile.k, depth, [&](Value k) {
       issue(from_column(rows, k), from_column(columns, k), depth, (step | k) != 0);
     });
@@ -52,11 +52,7 @@ class WarpgroupMultiplier final : public Multiplier {
   void wait(int pending) const override { wgmma_wait(builder_, pending * groups_per_step()); }
 
  private:
-  /// The assembler's time grows with the registers that instructions name. A loop over the widest ones takes
-  /// a quarter off it, and costs them 0.5% of their speed; narrower ones would not hide the loop.
-  int groups_per_step() const {
-    return config_.bands() * shape_.n > 224 && config_.tile.k == 64 ? config_.tile.k / shape_.k : 1;
-  }
+  int groups_per_step() const { return config_.tile.k / config_.group_tile().k; }
 
   /// A tile of one panel's depth, for an instruction that starts at column `k` of it.
   static Value from_column(Value tile, Value k) {

@@ -204,11 +204,11 @@ class Model {
                            (extent_.parts > 1 ? 0 : fitted::write_share * output_bytes());
     const double efficiency = fitted::memory_efficiency - fitted::short_run_loss * 64 / config_.tile.k -
                               (streams() ? 0 : fitted::unstreamed_loss);
-    // The multiprocessor with the most blocks pulls its share of the operands at a rate of its own.
-    const double busiest_share = std::ceil(blocks_ / device_.multiprocessors) / blocks_;
-    const double pull = operand_bytes() * busiest_share /
-                        (config_.cluster.count() > 1 ? fitted::paired_pull_rate : fitted::pull_rate);
-    return soft_max({traffic / (efficiency * memory_rate()), pull});
+    // Pairs of multiprocessors get equal shares of the bandwidth, so those with more blocks end late and
+    // alone. Lone blocks spread over the pairs, and clusters fill them.
+    const double round = device_.multiprocessors / (config_.cluster.count() > 1 ? 1.0 : 2.0);
+    const double uneven = 1 - blocks_ / (std::ceil(blocks_ / round) * round);
+    return traffic / (efficiency * memory_rate()) * (1 + fitted::uneven_loss * uneven);
   }
 
   /// Whether the next kernel's blocks find room while this one's last wave runs.
