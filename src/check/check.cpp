@@ -67,16 +67,26 @@ std::vector<KernelSummary::MmaCount> count_mma(const ptx::ResolvedFunction& kern
   return counts;
 }
 
+/// Adds what no instruction asks for: a target no older than sm_75, unless the module's is, and a `.version`
+/// that has that target.
+std::pair<std::string, ptx::Version> least_header(const ptx::Module& module, ptx::Requirement needs) {
+  constexpr int oldest = 75;
+  needs &= ptx::Requirement::of({std::min(ptx::target_of(module).value_or(Arch{oldest}).number, oldest)});
+  const std::vector<Arch> targets = needs.least_targets();
+  return {needs.describe_targets(),
+          std::max(needs.version(), targets.empty() ? ptx::Version{} : ptx::find_target(targets[0])->since)};
+}
+
 KernelSummary summarise(const ptx::ResolvedFunction& kernel, const legality::FunctionNeeds& needs,
                         int registers) {
-  const ptx::Version version = needs.requirement.version();
+  const auto [arch, version] = least_header(*kernel.module, needs.requirement);
   return {
       .name = kernel.module->text(kernel.function->name),
       .position = kernel.function->position,
       .registers = registers,
       .static_shared_bytes = static_cast<int64_t>(std::min<uint64_t>(needs.static_shared_bytes, INT64_MAX)),
       .mma = count_mma(kernel),
-      .least_arch = needs.requirement.describe_targets(),
+      .least_arch = arch,
       .least_version = fmt::format("{}.{}", version.major, version.minor)};
 }
 

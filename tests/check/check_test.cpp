@@ -118,6 +118,17 @@ TEST(Check, SummarisesEachKernel) {
   EXPECT_EQ(kernel.least_version, "8.0");
 }
 
+TEST(Check, TheLeastArchitectureAndVersionMakeAValidHeader) {
+  const auto header_for = [](std::string_view target, std::string_view body) {
+    const CheckReport report =
+        check(fmt::format(".version 9.0\n.target {}\n.entry k() {{ {} }}", target, body));
+    return report.kernels.at(0).least_arch + " " + report.kernels.at(0).least_version;
+  };
+  EXPECT_EQ(header_for("sm_90", ""), "sm_75 6.3");
+  EXPECT_EQ(header_for("sm_60", ""), "sm_60 5.0");
+  EXPECT_EQ(header_for("sm_90", ".reg .b32 r; redux.sync.add.s32 r, 1, -1;"), "sm_80 7.0");
+}
+
 TEST(Check, AGeneratedModulesFindingsPointIntoItsPrintedText) {
   ptx::Module module;
   module.version = {8, 0};

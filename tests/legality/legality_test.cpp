@@ -51,6 +51,10 @@ TEST(Header, EachDirectiveIsAskedFor) {
 TEST(Header, VersionAndTargetMustExistTogether) {
   EXPECT_THAT(findings_of(module_for("sm_80", "", "7.9")),
               ElementsAre("error unsupported-version found=7.9"));
+  EXPECT_THAT(findings_of(module_for("sm_80", "", "8.10")),
+              ElementsAre("warning unsupported-version found=8.10"));
+  EXPECT_THAT(findings_of(module_for("sm_80", "", "8.11")),
+              ElementsAre("error unsupported-version found=8.11"));
   EXPECT_THAT(findings_of(module_for("sm_80a", "")), ElementsAre("error unknown-target found=sm_80a"));
   EXPECT_THAT(
       findings_of(module_for("sm_90a", ".entry k() {}", "7.8")),

@@ -122,6 +122,29 @@ TEST(Resolve, AnInnerDeclarationHidesOnlyItsOwnNamesFromWhereItStands) {
               ElementsAre("=r0 r1", "=r0 r1", "=r2 r1", "=r2 r3", "=r0 ?0"));
 }
 
+TEST(Resolve, ANameIsFoundThroughAnyNumberOfNarrowerRanges) {
+  constexpr uint32_t depth = 300;
+  std::string text = ".entry k() ";
+  for (uint32_t size = depth; size > 0; --size) text += fmt::format("{{ .reg .b32 %r<{}>;", size);
+  for (uint32_t number = 0; number < depth; ++number) text += fmt::format("mov.b32 %r{}, 0;", number);
+  const Module module = parse_or_throw(text + std::string(depth, '}'));
+  const ResolvedModule resolved = resolve(module);
+  ASSERT_EQ(resolved.functions[0].registers.size(), depth);
+  for (const Register& reg : resolved.functions[0].registers)
+    EXPECT_EQ(reg.declaration->range, reg.name.number + 1);
+}
+
+TEST(Resolve, ARangeClashesOnlyWithItsOwnNamesInItsOwnScope) {
+  const auto clashes = [](std::string_view body) {
+    const Module module = parse_or_throw(fmt::format(".entry k() {{ {} }}", body));
+    return resolve(module).redeclarations.size();
+  };
+  EXPECT_EQ(clashes(".reg .b32 %r9, %r3, %r7; .reg .b32 %r<4>;"), 1);
+  EXPECT_EQ(clashes(".reg .b32 %r9, %r4, %r7; .reg .b32 %r<4>;"), 0);
+  EXPECT_EQ(clashes(".reg .b32 %r0; { .reg .b32 %r7; .reg .b32 %r<4>; }"), 0);
+  EXPECT_EQ(clashes(".reg .b32 %r7; { .reg .b32 %r0; } .reg .b32 %r<4>;"), 0);
+}
+
 TEST(Resolve, LabelsAloneCanBeUsedEarly) {
   EXPECT_THAT(meanings(".entry k() { { bra a; a: bra b; } { bra a; a: } b: bra a; bra c; .reg .b32 c; }"),
               ElementsAre("label0", "label2", "label1", "?0", "?0"));

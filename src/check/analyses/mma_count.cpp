@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "check/analyses/analyses.hpp"
 #include "check/flow/evaluation.hpp"
@@ -19,6 +20,7 @@ struct Work {
 
   static constexpr int64_t unbounded = int64_t{1} << 48;
 
+  bool is(int64_t work) const { return least == work && most == work; }
   void add(Work more) {
     *this = {std::min(least + more.least, unbounded), std::min(most + more.most, unbounded)};
   }
@@ -101,6 +103,7 @@ class MmaCount {
       if (loops_[loop].first_mma != none || loops_[loop].has_inner) measure(loop);
     }
     if (!level_of(none).has_inner) measure(none);
+    pair_remainders();
     for (LoopId loop = 0; loop < flow_.loops.size(); ++loop) judge(loop);
     judge(none);
   }
@@ -111,7 +114,40 @@ class MmaCount {
     Pc first_mma = none;     ///< of its own, outside inner loops
     bool has_inner = false;  ///< an inner loop multiplies
     Work trip;
+    bool keeps_rolled = false;  ///< it has `.pragma "nounroll"`
+    LoopId twin = none;         ///< the other of an unrolled loop and its remainder
   };
+
+  /// nvcc unrolls a loop by a power of two, and leaves the odd trips to a second loop that it marks
+  /// "nounroll". The two are one K loop, and the tile may be stated for either.
+  void pair_remainders() {
+    const ptx::Function& function = body_.function();
+    for (const ptx::Statement& statement : function.statements) {
+      if (statement.kind != ptx::Statement::Kind::pragma || statement.before >= flow_.block_of.size())
+        continue;
+      const BlockId block = flow_.block_of[statement.before];
+      if (block != none && std::ranges::count(function.pragmas[statement.index].strings, "nounroll") != 0)
+        level_of(flow_.blocks[block].loop).keeps_rolled = true;
+    }
+    LoopId previous = none;
+    for (BlockId block = 0; block < flow_.size(); ++block) {
+      const LoopId loop = flow_.loop_headed_by(block);
+      if (loop == none || loops_[loop].first_mma == none || loops_[loop].has_inner) continue;
+      if (previous != none && flow_.loops[previous].parent == flow_.loops[loop].parent &&
+          is_remainder(loops_[loop], loops_[previous])) {
+        loops_[loop].twin = previous;
+        loops_[previous].twin = loop;
+      }
+      previous = loop;
+    }
+  }
+
+  static bool is_remainder(const Level& rest, const Level& unrolled) {
+    const int64_t each = rest.trip.most;
+    const int64_t factor = unrolled.trip.most / std::max<int64_t>(each, 1);
+    return rest.keeps_rolled && !unrolled.keeps_rolled && rest.trip.is(each) &&
+           unrolled.trip.is(each * factor) && std::has_single_bit(static_cast<uint64_t>(factor));
+  }
 
   Level& level_of(LoopId loop) { return loop == none ? loops_.back() : loops_[loop]; }
 
@@ -153,8 +189,9 @@ class MmaCount {
     const Level& level = level_of(innermost);
     if (level.first_mma == none || level.has_inner) return;
     const int64_t wanted = volume({tile_.m, tile_.n, tile_.k});
+    if (level.twin != none && loops_[level.twin].trip.is(wanted)) return;
     for (LoopId loop = innermost;; loop = flow_.loops[loop].parent) {
-      if (level_of(loop).trip.least == wanted && level_of(loop).trip.most == wanted) return;
+      if (level_of(loop).trip.is(wanted)) return;
       if (loop == none || flow_.loops[loop].parent == none) break;
     }
     const MmaShape shape = body_.code.form(level.first_mma).shape;

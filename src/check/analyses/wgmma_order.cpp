@@ -70,6 +70,14 @@ class WgmmaOrder {
            (body_.producer(source) != none && code_.is_mma(body_.producer(source)));
   }
 
+  /// `nvcc -G` keeps every variable on its stack, which is addressed through %SP.
+  bool is_debug_spill(Pc pc) const {
+    if (code_.operation(pc) != Operation::st) return false;
+    const std::span<const Touch> address = code_.reads_of(pc, 0);
+    return !address.empty() && code_.register_name(address[0].reg) == "%SP" &&
+           ptx::has_target_option(*code_.resolved.module, "debug");
+  }
+
   void check_fence() {
     // A fence is stale once a commit follows it: it was meant for the group before.
     enum State : uint8_t { written = 1, stale = 2 };
@@ -147,7 +155,7 @@ class WgmmaOrder {
 
     const std::string name = code_.register_name(read ? read.reg : write.reg);
     const std::vector<Field> fields = {{"name", name}, {"wgmma_line", code_.line(wgmma_)}};
-    if (code_.is_move(pc) && (read || relays_result(pc))) {
+    if (is_debug_spill(pc) || (code_.is_move(pc) && (read || relays_result(pc)))) {
       for (const Touch& copy : code_.writes[pc]) {
         if (read && mark_of(copy.reg) == Mark::none) marks_[copy.reg] = {wgmma_, Mark::copy};
       }

@@ -17,6 +17,13 @@ bool is_released(ptx::Version version) {
   return version.minor <= last_minor[version.major];
 }
 
+/// `ptxas` looks a version up as ten times its major plus its minor, so that 8.10 passes as 9.0 does.
+bool passes_for_a_release(ptx::Version version) {
+  const int carried = version.minor / 10;
+  const ptx::Version folded{version.major + carried, version.minor % 10};
+  return folded <= ptx::newest_version && is_released(folded);
+}
+
 void check_version(Context& context) {
   const ptx::Module& module = context.module;
   if (!module.version) {
@@ -36,11 +43,11 @@ void check_version(Context& context) {
         .with("newest", newest)
         .as_warning();
   } else if (*module.version < oldest_version || !is_released(*module.version)) {
-    context
-        .error(module.version_position, "unsupported-version",
-               ".version {} is not one of the PTX releases from {} to {}", found, text_of(oldest_version),
-               newest)
-        .with("found", found);
+    const Finding finding = context.error(module.version_position, "unsupported-version",
+                                          ".version {} is not one of the PTX releases from {} to {}", found,
+                                          text_of(oldest_version), newest);
+    finding.with("found", found);
+    if (*module.version >= oldest_version && passes_for_a_release(*module.version)) finding.as_warning();
   }
 }
 

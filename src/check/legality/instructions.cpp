@@ -157,6 +157,7 @@ class InstructionCheck {
       const Finding finding = context_.error(instruction.position, refusal.code, "{}", refusal.message)
                                   .with("instruction", mnemonic.text);
       if (!refusal.modifier.empty()) finding.with("modifier", refusal.modifier);
+      if (ptxas_overlooks(mnemonic, instruction)) finding.as_warning();
     } else {
       std::vector<std::string> counts;
       const std::string expected = describe_operands(forms, counts);

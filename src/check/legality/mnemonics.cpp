@@ -215,7 +215,37 @@ class Explainer {
   Words vocabulary_;
 };
 
+/// On these instructions, `ptxas` passes over a type that is no number, as in `add.texref.s32`.
+bool has_stray_type(ptx::Spelling spelling) {
+  constexpr std::string_view lenient[] = {"abs",         "add", "atom", "cos", "cvt",   "cvt.pack",
+                                          "ex2",         "fma", "lg2",  "max", "min",   "mul",
+                                          "multimem.st", "neg", "rcp",  "red", "rsqrt", "set",
+                                          "setp",        "sin", "sqrt", "sub", "tanh",  "wmma.mma"};
+  std::erase_if(spelling.words,
+                [](Word word) { return word.type == ptx::Type::pred || is_opaque(word.type); });
+  return std::ranges::count(lenient, spelling.opcode->name) != 0 && spelling.opcode->takes(spelling.words);
+}
+
+/// `ldmatrix` and `stmatrix` pass with the `.x8` to `.x128` of tcgen05, and any vector that they could have.
+bool has_foreign_repeat(ptx::Spelling spelling, const ptx::Instruction& instruction) {
+  const bool loads = spelling.opcode->name == "ldmatrix";
+  if ((!loads && spelling.opcode->name != "stmatrix") || instruction.operands.size() != 2) return false;
+  const ptx::Operand& fragment = instruction.operands[loads ? 0 : 1];
+  const size_t registers = fragment.kind == ptx::Operand::Kind::vector ? fragment.count : 1;
+  const Word one = Word::parse("x1");
+  const Word four = Word::parse("x4");
+  const auto is_foreign = [&](Word word) { return word.is_alternative_to(one) && word != four; };
+  std::ranges::replace_if(spelling.words, is_foreign, one);
+  return (registers == 1 || registers == 2 || registers == 4) && spelling.opcode->takes(spelling.words);
+}
+
 }  // namespace
+
+bool ptxas_overlooks(const ptx::Mnemonic& mnemonic, const ptx::Instruction& instruction) {
+  const ptx::Spelling spelling = ptx::spell(mnemonic);
+  return spelling.opcode != nullptr && spelling.words.size() <= ptx::most_words &&
+         (has_stray_type(spelling) || has_foreign_repeat(spelling, instruction));
+}
 
 Refusal explain_refusal(const ptx::Mnemonic& mnemonic, bool thorough) {
   const ptx::Spelling spelling = ptx::spell(mnemonic);

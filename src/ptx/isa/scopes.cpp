@@ -1,5 +1,7 @@
 #include "ptx/isa/scopes.hpp"
 
+#include <utility>
+
 namespace warploom::ptx {
 
 uint32_t Scopes::find_numbered(Name name) const {
@@ -17,15 +19,34 @@ uint32_t& Scopes::head_of(const Binding& binding) {
   return binding.is_range() ? stem.range : stem.plain;
 }
 
+void Scopes::link_range(Binding& binding) const {
+  binding.wider = find_range(binding.hidden, *binding.variable->range);
+  if (binding.wider == none) return;
+  const Binding& wider = bindings_[binding.wider];
+  binding.depth = wider.depth + 1;
+  binding.far = binding.wider;
+  if (wider.far == none) return;
+  // Two jumps of equal length become one, as in a skew-binary list.
+  const Binding& next = bindings_[wider.far];
+  if (next.far != none && wider.depth - next.depth == next.depth - bindings_[next.far].depth)
+    binding.far = next.far;
+}
+
+void Scopes::link_kin(Binding& binding) {
+  binding.previous_kin = std::exchange(stems_[binding.name.stem].numbered, size());
+  if (is_innermost(binding.previous_kin)) binding.least_kin = bindings_[binding.previous_kin].least_kin;
+  if (!binding.is_range() &&
+      (binding.least_kin == none || binding.name.number < bindings_[binding.least_kin].name.number)) {
+    binding.least_kin = size();
+  }
+}
+
 void Scopes::declare(Binding binding) {
   uint32_t& head = head_of(binding);
   binding.hidden = head;
-  if (binding.is_range()) binding.wider = find_range(head, *binding.variable->range);
+  if (binding.is_range()) link_range(binding);
   head = size();
-  if (binding.name.has_number()) {
-    binding.previous_kin = stems_[binding.name.stem].numbered;
-    stems_[binding.name.stem].numbered = size();
-  }
+  if (binding.name.has_number()) link_kin(binding);
   bindings_.push_back(binding);
 }
 
@@ -51,10 +72,9 @@ std::optional<Position> Scopes::find_clash(const Binding& binding) const {
     }
   } else if (!name.has_number()) {
     clash = stem.range;
-    for (uint32_t kin = stem.numbered; !is_innermost(clash) && is_innermost(kin);
-         kin = bindings_[kin].previous_kin) {
-      if (!bindings_[kin].is_range() && bindings_[kin].name.number < *binding.variable->range) clash = kin;
-    }
+    const uint32_t kin = is_innermost(stem.numbered) ? bindings_[stem.numbered].least_kin : none;
+    if (!is_innermost(clash) && kin != none && bindings_[kin].name.number < *binding.variable->range)
+      clash = kin;
   }
   return is_innermost(clash) ? std::optional(bindings_[clash].position) : std::nullopt;
 }

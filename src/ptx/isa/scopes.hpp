@@ -26,7 +26,10 @@ class Scopes {
 
     uint32_t hidden = none;        ///< the binding of the same name that this one hides
     uint32_t wider = none;         ///< of a range, the nearest hidden one that has more names
+    uint32_t depth = 0;            ///< how many `wider` links there are from here
+    uint32_t far = none;           ///< some way along those links, so that a search takes logarithmic time
     uint32_t previous_kin = none;  ///< the last one before it with the same stem and a number
+    uint32_t least_kin = none;     ///< of it and those in its scope, the single name with the least number
   };
 
   explicit Scopes(const Module& module) : stems_(module.word_count()) {}
@@ -62,11 +65,12 @@ class Scopes {
   uint32_t find_numbered(Name name) const;
   /// From `range` outwards, the first that has this number.
   uint32_t find_range(uint32_t range, uint32_t number) const {
-    while (range != none && number >= *bindings_[range].variable->range) {
-      range = bindings_[range].wider;
-    }
+    const auto lacks = [&](uint32_t at) { return at != none && number >= *bindings_[at].variable->range; };
+    while (lacks(range)) range = lacks(bindings_[range].far) ? bindings_[range].far : bindings_[range].wider;
     return range;
   }
+  void link_range(Binding& binding) const;
+  void link_kin(Binding& binding);
   uint32_t& head_of(const Binding& binding);
 
   std::vector<Binding> bindings_;
