@@ -126,6 +126,9 @@ class Uniformity {
       case shr:
       case bfe: return right && bits < all_bits ? bits - shift : bits;
       case shl: return right ? bits + shift : all_bits;
+      // nvcc counts the trips of a strided loop from `max(first, end - stride)`, which is nearly always the
+      // latter.
+      case max: return right && *right > 0 && is_multiple(*right) ? 0 : all_bits;
       case div: return right && is_multiple(*right) ? 0 : all_bits;
       // Compilers divide by a constant with these, and such a quotient may well be the same in a whole warp.
       case mul_hi: return 0;

@@ -145,6 +145,10 @@ class LinkageCheck {
         function.linkage == Linkage::external)
       return;
     const std::string name = context_.text(function.name);
+    // The driver supplies these, so ptxas does not ask for .extern.
+    constexpr std::string_view system_calls[] = {"vprintf", "vfprintf",     "malloc",
+                                                 "free",    "__assertfail", "__profile"};
+    if (std::ranges::count(system_calls, name) != 0) return;
     context_
         .error(function.position, "undefined-symbol",
                "'{}' is never defined; give it a body, or declare it .extern", name)

@@ -35,8 +35,10 @@ Finding Site::refuse(const ptx::Role& role, const ptx::Operand& operand, std::st
       .with("operand", role.name);
 }
 
-void Site::refuse_value(const ptx::Role& role, const ptx::Operand& operand, std::string_view allowed) const {
-  refuse(role, operand, fmt::format("must be {}, not {}", allowed, operand.value), "immediate-out-of-range")
+Finding Site::refuse_value(const ptx::Role& role, const ptx::Operand& operand,
+                           std::string_view allowed) const {
+  return refuse(role, operand, fmt::format("must be {}, not {}", allowed, operand.value),
+                "immediate-out-of-range")
       .with("allowed", allowed)
       .with("found", operand.value);
 }

@@ -41,7 +41,7 @@ class Site {
   /// Reports "operand ROLE of 'MNEMONIC' COMPLAINT".
   Finding refuse(const ptx::Role& role, const ptx::Operand& operand, std::string_view complaint,
                  std::string_view code = "illegal-operand") const;
-  void refuse_value(const ptx::Role& role, const ptx::Operand& operand, std::string_view allowed) const;
+  Finding refuse_value(const ptx::Role& role, const ptx::Operand& operand, std::string_view allowed) const;
   /// `found` is a type with its dot, or words such as "an integer".
   void refuse_type(const ptx::Role& role, const ptx::Operand& operand, ptx::Type expected,
                    std::string_view found) const;

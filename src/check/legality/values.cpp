@@ -52,8 +52,11 @@ std::string describe_values(std::string_view values) {
 }
 
 void check_range(Site& site, const Role& role, const Operand& operand) {
-  if (operand.kind == Kind::integer && !role.allows(operand.value))
-    site.refuse_value(role, operand, describe_values(role.values));
+  if (operand.kind != Kind::integer || role.allows(operand.value)) return;
+  const Finding finding = site.refuse_value(role, operand, describe_values(role.values));
+  // Of a barrier's operands, ptxas reads the low 32 bits alone.
+  if (site.form.name.starts_with("bar") && role.allows(static_cast<uint32_t>(operand.value)))
+    finding.as_warning();
 }
 
 std::string_view describe_literal(const Operand& operand) {
