@@ -81,9 +81,31 @@ class Uniformity {
     });
   }
 
+  /// `%tid.x > 1023` holds in no thread. It guards a strided loop of that many elements.
+  bool compares_beyond_block(Pc pc) const {
+    constexpr int64_t last_thread = 1023;
+    const Pc source = body_.producer(body_.value_of(pc, 1));
+    if (source == none || code_.operation(source) != mov || code_.form(pc).roles.size() != 3) return false;
+    const ptx::Symbol symbol = code_.symbol(source, 1);
+    return symbol.kind == ptx::Symbol::Kind::special && symbol.special() == ptx::Special::tid &&
+           constant(pc, 2).value_or(0) > last_thread - (code_.form(pc).has(ptx::Modifier::gt) ? 1 : 0);
+  }
+
+  /// nvcc counts a strided loop's trips from `max(first, end - stride) + stride - 1 - first`. Whether threads
+  /// differ in that count depends on the size of the block.
+  bool counts_trips(Pc pc) const {
+    const Pc sum = body_.producer(body_.value_of(pc, 1));
+    if (sum == none || code_.operation(sum) != add || !constant(sum, 2)) return false;
+    const Pc larger = body_.producer(body_.value_of(sum, 1));
+    return larger != none && code_.operation(larger) == max && constant(larger, 2) &&
+           body_.value_of(larger, 1) == body_.value_of(pc, 2);
+  }
+
   Variation of_result(Pc pc) const {
     const ptx::Form& form = code_.form(pc);
     if (form.operation == elect) return {all_bits, false};
+    if (form.operation == setp && compares_beyond_block(pc)) return {};
+    if (form.operation == sub && counts_trips(pc)) return {.on_input = true};
     // Shared memory and butterflies are how threads come to agree on a value.
     const bool is_global_load = form.operation == ld && form.space() == ptx::AddressSpace::global;
     if (is_opaque(form.operation) || (form.operation == ld && !is_global_load) || reads_butterfly(pc))
@@ -126,9 +148,6 @@ class Uniformity {
       case shr:
       case bfe: return right && bits < all_bits ? bits - shift : bits;
       case shl: return right ? bits + shift : all_bits;
-      // nvcc counts the trips of a strided loop from `max(first, end - stride)`, which is nearly always the
-      // latter.
-      case max: return right && *right > 0 && is_multiple(*right) ? 0 : all_bits;
       case div: return right && is_multiple(*right) ? 0 : all_bits;
       // Compilers divide by a constant with these, and such a quotient may well be the same in a whole warp.
       case mul_hi: return 0;

@@ -84,7 +84,8 @@ class FunctionResolver {
   }
 
   void declare(const Scopes::Binding& binding) {
-    if (const std::optional<Position> first = scopes_.find_clash(binding)) {
+    // Where there is no body, the names of parameters mean nothing and may repeat.
+    if (const std::optional<Position> first = scopes_.find_clash(binding); first && function_.has_body) {
       resolved_.redeclarations.push_back({binding.name, binding.position, *first});
       if (binding.is_range()) return;
     }
