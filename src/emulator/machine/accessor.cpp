@@ -237,6 +237,10 @@ bool Accessor::prepare(Region& region, int lane, LaneMask unchanged) const {
     if (!stamp_.has(Stamp::strong)) warp_.cluster.activity.progressed = true;
   }
   if (!region.shadow) return false;
+  if (stamp_.actor == warp_.cluster.actors.of(Stream::bulk_reads, warp_.index)) {
+    warp_.last_bulk_read = stamp_;
+    warp_.last_bulk_read.lane = lane;
+  }
   if (region.block != nullptr) visit(*region.block, lane);
   Witness& witness = warp_.cluster.witness;
   witness.stamp = stamp_;

@@ -35,6 +35,18 @@ void check_visits(Cluster& cluster, const Block& block) {
   }
 }
 
+/// The same holds of its own bulk copies that read that memory.
+void check_bulk_reads(Warp& warp) {
+  const Stamp& stamp = warp.last_bulk_read;
+  if (warp.clock[stamp.actor] >= stamp.time) return;
+  const Site site = site_of(warp.cluster, stamp, 0);
+  report(site, Severity::note, "bulk-wait-at-exit", [&] {
+    return describe(site) +
+           " may still be reading shared memory when its block exits; no cp.async.bulk.wait_group has "
+           "completed it";
+  });
+}
+
 }  // namespace
 
 Cluster::Cluster(Machine& machine, Worker& worker)
@@ -145,6 +157,7 @@ void Cluster::count_steps(bool idle) {
 }
 
 void Cluster::retire(Warp& warp) {
+  check_bulk_reads(warp);
   --warp.block.live_warps;
   --live_warps;
   activity.progressed = true;

@@ -91,6 +91,7 @@ void Warp::start() {
   wgmma = {.uses = std::vector<WgmmaState::Use>(program.has_wgmma ? program.widths.size() : 0)};
   cycles = cluster_arrivals = cluster_waits = register_budget = 0;
   last_store = nullptr;
+  last_bulk_read = {};
   tainted = false;
   fragment_loads.clear();
 }

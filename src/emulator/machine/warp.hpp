@@ -184,6 +184,7 @@ struct Warp {
   uint64_t cycles = 0;
   /// The latest store to memory that others can see, since lanes last began to gather at a barrier.
   const Op* last_store = nullptr;
+  Stamp last_bulk_read{};  ///< Of its latest bulk copy out of shared memory.
   Stacks stacks;
 
   Clock clock;
