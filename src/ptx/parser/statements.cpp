@@ -126,6 +126,14 @@ class Parser : Reader {
     report({.position = where, .code = code, .message = message});
   }
 
+  /// `.s64;` declares nothing, and `ptxas` lets it pass.
+  bool skip_empty_declaration() {
+    const std::optional<Type> type = type_named(directive());
+    if (!type || !is_fundamental(*type) || peek().text != ";") return false;
+    advance();
+    return accept(';');
+  }
+
   void parse_version() {
     const Position start = position();
     if (module.version) fail_at(start, "syntax-error", "a module has only one '.version'");
@@ -211,6 +219,7 @@ class Parser : Reader {
 
   void parse_item() {
     if (at(".version")) return parse_version();
+    if (skip_empty_declaration()) return;
     if (at(".target")) return parse_target();
     if (at(".address_size")) return parse_address_size();
     if (at(".file")) return module.add(parse_file(*this));
