@@ -39,6 +39,7 @@ struct Op {
     decides = 1 << 4,     ///< No source of it may be undefined.
     ends_flow = 1 << 5,   ///< Does not go on to the next op.
     copies = 1 << 6,      ///< A plain move between registers.
+    exchanges = 1 << 7,   ///< A collective of registers alone, which orders no accesses.
   };
 
   Handler run = nullptr;
@@ -120,6 +121,7 @@ struct Program {
   uint32_t static_shared_bytes = 0;    ///< With the padding before the dynamic part.
   bool acquires = false;               ///< Whether anything could see a release through memory.
   bool has_wgmma = false;
+  bool has_grid_wait = false;
 
   uint32_t index_of(const Op& op) const {
     return static_cast<uint32_t>((op.original == nullptr ? &op : op.original) - ops.data());

@@ -113,7 +113,8 @@ TEST_P(Cases, ShowWhatTheirFileSays) {
   if (updates) write_file(path, {updated});
 }
 
-INSTANTIATE_TEST_SUITE_P(, Cases, testing::Values("races", "flags", "asynchronous", "control", "memory"),
+INSTANTIATE_TEST_SUITE_P(, Cases,
+                         testing::Values("races", "lanes", "flags", "asynchronous", "control", "memory"),
                          [](const auto& parameter) { return parameter.param; });
 
 }  // namespace

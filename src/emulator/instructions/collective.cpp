@@ -127,6 +127,7 @@ void emit_collective(Translator& t, Handler handler, unsigned traits = 0) {
   Slots sources = t.sources();
   const bool waits = t.has_operand("mask");
   if (!waits) sources.push_back(t.word(all_lanes));
+  if (t.operation() != Operation::bar_warp_sync) traits |= Op::exchanges;
   Op& op = t.emit(handler, t.results(), sources, traits | (waits ? Op::collective : 0));
   op.members = sources.back();
   op.mode = static_cast<uint32_t>(

@@ -1,4 +1,5 @@
 #include "emulator/instructions/families.hpp"
+#include "emulator/ordering/dependent_launch.hpp"
 #include "emulator/reports/reports.hpp"
 #include "support/fail.hpp"
 
@@ -83,8 +84,12 @@ bool translate_control(Translator& t) {
     case Operation::nanosleep: t.emit(sleep, {}, t.sources()); break;
     case Operation::setmaxnreg_inc:
     case Operation::setmaxnreg_dec: t.emit(set_register_budget, {}, {}).mode = t.immediate("count"); break;
-    // The launch before this one has finished, and the next starts only after it.
     case Operation::griddepcontrol:
+      // The next launch starts only after this one, whenever it is allowed to.
+      if (!t.has(ptx::Modifier::wait)) break;
+      t.builder.program.has_grid_wait = true;
+      t.emit(wait_for_earlier_grid, {}, {});
+      break;
     case Operation::pmevent: break;
     default: return false;
   }

@@ -65,8 +65,9 @@ void commit_copies(Warp& warp, const Op& /*op*/, LaneMask lanes) { warp.copy_gro
 void commit_bulk(Warp& warp, const Op& /*op*/, LaneMask lanes) { warp.bulk_groups.commit(lanes); }
 
 void wait_for_copies(Warp& warp, const Op& op, LaneMask lanes) {
-  warp.clock.raise(warp.cluster.actors.of(Stream::copies, warp.index),
-                   warp.copy_groups.all_but(op.mode, lanes));
+  const Actor copies = warp.cluster.actors.of(Stream::copies, warp.index);
+  warp.lane_order.await_copies(warp.clock[copies] + 1);
+  warp.clock.raise(copies, warp.copy_groups.all_but(op.mode, lanes));
 }
 
 void wait_for_bulk(Warp& warp, const Op& op, LaneMask lanes) {

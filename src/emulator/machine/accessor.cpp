@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/ordering/dependent_launch.hpp"
 #include "emulator/reports/reports.hpp"
 #include "emulator/simd.hpp"
 #include "support/fail.hpp"
@@ -241,10 +242,13 @@ bool Accessor::prepare(Region& region, int lane, LaneMask unchanged) const {
     warp_.last_bulk_read = stamp_;
     warp_.last_bulk_read.lane = lane;
   }
+  if (warp_.program.has_grid_wait && region.kind == Region::Kind::global && !region.read_only)
+    keep_if_early(warp_, op_, lane, stamp_.has(Stamp::writes));
   if (region.block != nullptr) visit(*region.block, lane);
   Witness& witness = warp_.cluster.witness;
   witness.stamp = stamp_;
   witness.clock = clock_;
+  witness.lanes = &warp_.lane_order;
   witness.unchanged = unchanged;
   witness.arena = region.block != nullptr ? &warp_.cluster.arena : &warp_.cluster.worker.arena;
   return true;
@@ -294,6 +298,7 @@ void Accessor::track(const Reach& reach, uint32_t bytes, LaneMask unchanged) con
     previous = {offset, count};
 
     const uint64_t place = region.shadow_place(offset);
+    witness.stamp.flags = stamp_.flags | (count == 1 && end > first + 1 ? Stamp::broadcast : 0);
     witness.stamp.lane_shift = count == 1 ? Stamp::one_lane : shift;
     witness.stamp.lane = count == 1 ? first : (first - (place >> shift)) % warp_size;
     region.shadow->access(place, uint64_t{bytes} * count, witness);

@@ -5,6 +5,7 @@
 
 #include "emulator/machine/accessor.hpp"
 #include "emulator/machine/barriers.hpp"
+#include "emulator/ordering/dependent_launch.hpp"
 #include "emulator/reports/reports.hpp"
 #include "support/fail.hpp"
 
@@ -109,6 +110,7 @@ void Cluster::start(uint32_t index_in_grid) {
   waits_outside_ = false;
   barrier_gathering.clear();
   if (!released_at.empty()) released_at = {};
+  early_accesses.clear();
   arena.release();
 }
 
@@ -128,6 +130,7 @@ bool Cluster::advance() {
     count_steps(idleness != 0);
     if (live_warps == 0) {
       for (const Block& block : blocks) check_visits(*this, block);
+      report_early_accesses(*this);
       return true;
     }
     if (machine.stopping.load(std::memory_order_relaxed)) throw Halt();

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <deque>
+#include <map>
 #include <memory_resource>
 #include <set>
 #include <unordered_map>
@@ -122,6 +123,14 @@ struct Cluster {
   Clock barrier_released;
   uint32_t mbarrier_count = 0;
   std::unordered_map<uint64_t, Clock> released_at;  ///< By address, for scopes up to the cluster.
+
+  /// The first access of each op that no griddepcontrol.wait is ordered before.
+  struct EarlyAccess {
+    uint32_t warp;
+    int lane;
+    bool writes;
+  };
+  std::map<uint32_t, EarlyAccess> early_accesses;
 
   Witness witness;
   std::pmr::monotonic_buffer_resource arena;  ///< For the shadow of shared memory.

@@ -86,6 +86,8 @@ void Warp::start() {
   }
   for (Clock* each : {&clock, &fenced, &observed}) each->clear();
   clock.raise(index, 1);
+  lane_order = {};
+  grid_wait = 0;
   published = observed_remotely = nullptr;
   copy_groups = bulk_groups = {};
   wgmma = {.uses = std::vector<WgmmaState::Use>(program.has_wgmma ? program.widths.size() : 0)};
@@ -182,8 +184,20 @@ void Warp::run_path(int64_t& fuel) {
 void Warp::execute(const Op& op, LaneMask lanes) {
   if (op.has(Op::watched)) check_wgmma_registers(*this, op);
   if (tainted && !op.has(Op::own_taint)) spread_taint(*this, op, lanes);
-  if (op.has(Op::collective)) tick();
+  if (op.has(Op::collective)) order_lanes(op, lanes);
   op.run(*this, op, lanes);
+}
+
+void Warp::order_lanes(const Op& op, LaneMask lanes) {
+  if (op.has(Op::exchanges)) return lane_order.converge(clock.times[index]++);
+  while (lanes != 0) {
+    const LaneMask first = lane_bit[first_lane(lanes)];
+    const LaneMask group = first | (lanes & members_of(op, first));
+    if (group == live) return tick();
+    lane_order.meet(group, now());
+    lanes &= ~group;
+  }
+  ++clock.times[index];
 }
 
 void Warp::jump(LaneMask lanes, uint32_t pc, uint32_t depth) {

@@ -8,6 +8,7 @@
 
 #include "emulator/machine/memory.hpp"
 #include "emulator/ordering/clock.hpp"
+#include "emulator/ordering/lane_order.hpp"
 #include "emulator/program.hpp"
 
 namespace warploom::emulator {
@@ -169,7 +170,7 @@ struct Warp {
   // Ordering.
   Time now() const { return clock.times[index]; }
   /// Separates what follows from what a release or a meeting of lanes has just covered.
-  void tick() { ++clock.times[index]; }
+  void tick() { lane_order.settle(clock.times[index]++); }
 
   Cluster& cluster;
   Block& block;
@@ -188,6 +189,8 @@ struct Warp {
   Stacks stacks;
 
   Clock clock;
+  LaneOrder lane_order;
+  Time grid_wait = 0;                ///< When it first executed griddepcontrol.wait.
   Clock fenced;                      ///< What its latest fence released, for a relaxed write to pass on.
   Clock observed;                    ///< What its relaxed reads saw, for a fence to acquire.
   SharedReleases published;          ///< `fenced`, for other clusters.
@@ -210,6 +213,7 @@ struct Warp {
   bool choose_path();
   void run_path(int64_t& fuel);
   void execute(const Op& op, LaneMask lanes);
+  void order_lanes(const Op& op, LaneMask lanes);
   void gather(const Op& op, LaneMask lanes);
   bool run_gathered();
   void run_together(const Op& op, LaneMask lanes);

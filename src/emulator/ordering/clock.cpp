@@ -55,6 +55,7 @@ void Clock::join(const Clock& other) {
   if (times.size() < count) times.resize(count);
   for (size_t actor = 0; actor < count; ++actor) times[actor] = std::max(times[actor], other.times[actor]);
   if (other.releases && releases != other.releases) releases = joined(releases, other.releases);
+  if (other.counted && counted != other.counted) counted = joined(counted, other.counted);
 }
 
 SharedReleases ReleaseLog::publish(uint32_t cluster, const Clock& clock) {

@@ -63,13 +63,14 @@ SharedReleases joined(const SharedReleases& x, const SharedReleases& y);
 struct Clock {
   std::vector<Time> times;  ///< Of this cluster's actors.
   SharedReleases releases;
+  SharedReleases counted;  ///< Seen in a counter, by an atomic that did not acquire them.
 
   Time operator[](Actor actor) const { return actor < times.size() ? times[actor] : 0; }
   void raise(Actor actor, Time time);
   void join(const Clock& other);
   void clear() {
     times.clear();
-    releases = nullptr;
+    releases = counted = nullptr;
   }
 };
 

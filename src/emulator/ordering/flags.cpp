@@ -33,10 +33,12 @@ Semantics semantics_of(const ptx::Form& form, bool strong) {
   const Modifier scope = form.get(ptx::ModifierGroup::scope);
   const bool both = order == Modifier::acq_rel || order == Modifier::sc ||
                     (order == Modifier::none && form.operation == ptx::Operation::fence);
+  const bool counts = form.has(Modifier::add) || form.has(Modifier::inc) || form.has(Modifier::dec);
   return {.strong = strong || (order != Modifier::none && order != Modifier::weak),
           .acquires = both || order == Modifier::acquire,
           .releases = both || order == Modifier::release,
-          .beyond_cluster = scope != Modifier::cta && scope != Modifier::cluster};
+          .beyond_cluster = scope != Modifier::cta && scope != Modifier::cluster,
+          .counts = counts};
 }
 
 std::unique_lock<std::mutex> lock_if_global(Warp& warp, const Reach& reach) {
@@ -73,6 +75,8 @@ void observe(Warp& warp, const Reach& reach, Semantics semantics) {
     if (const auto found = anywhere.find(address); found != anywhere.end()) {
       SharedReleases& known = semantics.acquires ? warp.clock.releases : warp.observed_remotely;
       known = joined(known, found->second);
+      if (semantics.counts && !semantics.acquires)
+        warp.clock.counted = joined(warp.clock.counted, found->second);
     }
   });
   if (semantics.acquires) warp.tick();

@@ -12,6 +12,7 @@ struct Semantics {
   bool acquires = false;
   bool releases = false;
   bool beyond_cluster = false;
+  bool counts = false;  ///< An atomic that adds, increments or decrements.
 
   /// The flags of its Stamp.
   unsigned flags() const { return !strong ? 0 : Stamp::strong | (beyond_cluster ? 0 : Stamp::narrow_scope); }

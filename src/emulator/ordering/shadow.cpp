@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <optional>
 #include <thread>
 
 namespace warploom::emulator {
@@ -76,17 +77,54 @@ class Visit {
   bool ordered(const Stamp& earlier) {
     if (earlier.time == 0) return true;
     if (earlier.cluster != stamp_.cluster || earlier.time > (*witness_.clock)[earlier.actor]) {
-      return witness_.clock->releases && released(earlier);
+      return witness_.clock->releases && released(earlier, *witness_.clock->releases);
     }
-    // A warp has one time, so its lanes are told apart only since it last synchronised.
-    if (earlier.actor != stamp_.actor || earlier.time != stamp_.time || earlier.has(Stamp::many_lanes))
-      return true;
+    return !needs_lane_order(earlier) || (same_lanes(earlier) && !either_broadcasts(earlier)) ||
+           !unordered_lanes(earlier);
+  }
+
+  /// Whether an access that this warp knows of is its own, and may be known to only some of its lanes.
+  bool needs_lane_order(const Stamp& earlier) const {
+    if (earlier.warp != stamp_.warp || stamp_.actor != stamp_.warp || earlier.has(Stamp::many_lanes))
+      return false;
+    if (earlier.actor == stamp_.actor) return !witness_.lanes->settled(earlier.time);
+    return witness_.lanes->copy_is_private(earlier.time) &&
+           earlier.actor == witness_.actors.of(Stream::copies, stamp_.warp);
+  }
+
+  bool same_lanes(const Stamp& earlier) const {
     return earlier.lane_at(place_) == stamp_.lane_at(place_) &&
            earlier.lane_at(last_) == stamp_.lane_at(last_);
   }
 
-  [[gnu::noinline]] bool released(const Stamp& earlier) {
-    const uint64_t ticket = witness_.clock->releases->ticket_of(earlier.cluster);
+  bool either_broadcasts(const Stamp& earlier) const {
+    return ((earlier.flags | stamp_.flags) & Stamp::broadcast) != 0;
+  }
+
+  /// Finds a byte whose two lanes have not synchronised, and returns their race.
+  [[gnu::noinline]] std::optional<Hazard> unordered_lanes(const Stamp& earlier) const {
+    const LaneOrder& lanes = *witness_.lanes;
+    const bool copied = earlier.actor != stamp_.actor;
+    const uint64_t step = uint64_t{1} << std::min<int>(earlier.lane_shift, stamp_.lane_shift);
+    for (uint64_t place = place_; place <= last_; place += step) {
+      Hazard race{Hazard::Kind::race, earlier, stamp_, place};
+      const bool one_lane = earlier.lane_at(place) == stamp_.lane_at(place);
+      if (one_lane) {
+        if (!either_broadcasts(earlier)) continue;
+        ++(earlier.has(Stamp::broadcast) ? race.earlier : race.later).lane;
+      }
+      if (!copied && lanes.knows(race.later.lane_at(place), race.earlier.lane_at(place), earlier.time))
+        continue;
+      // A converged warp reads for all its lanes at once, and waits for all their copies.
+      if (copied || lanes.converged_since(earlier.time) || (one_lane && !earlier.has(Stamp::writes)))
+        race.kind = Hazard::Kind::lockstep;
+      return race;
+    }
+    return std::nullopt;
+  }
+
+  [[gnu::noinline]] bool released(const Stamp& earlier, const Releases& releases) {
+    const uint64_t ticket = releases.ticket_of(earlier.cluster);
     if (ticket == 0) return false;
     auto& covered = witness_.covered;
     if (covered.cluster != earlier.cluster || covered.ticket != ticket) {
@@ -117,11 +155,19 @@ class Visit {
   }
 
   [[gnu::noinline]] void report(Hazard::Kind kind, const Stamp& earlier) {
-    for (const Hazard& known : witness_.hazards) {
-      if (known.kind == kind && known.earlier.op == earlier.op) return;
+    const Clock& clock = *witness_.clock;
+    Hazard hazard{kind, earlier, stamp_, place_};
+    if (earlier.cluster != stamp_.cluster) {
+      if (kind == Hazard::Kind::race && clock.counted && released(earlier, *clock.counted))
+        hazard.kind = Hazard::Kind::unacquired;
+    } else if (earlier.time <= clock[earlier.actor] && needs_lane_order(earlier)) {
+      hazard = unordered_lanes(earlier).value_or(hazard);
+      if (kind != Hazard::Kind::race) hazard.kind = kind;
     }
-    const bool lanes_agree = earlier.lane_at(place_) == stamp_.lane_at(place_);
-    witness_.hazards.push_back({kind, earlier, stamp_, lanes_agree && same_actor(earlier) ? last_ : place_});
+    for (const Hazard& known : witness_.hazards) {
+      if (known.kind == hazard.kind && known.earlier.op == earlier.op) return;
+    }
+    witness_.hazards.push_back(hazard);
   }
 
   Witness& witness_;

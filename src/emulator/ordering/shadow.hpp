@@ -7,6 +7,7 @@
 
 #include "emulator/lanes.hpp"
 #include "emulator/ordering/clock.hpp"
+#include "emulator/ordering/lane_order.hpp"
 #include "emulator/zeroed.hpp"
 
 namespace warploom::emulator {
@@ -21,6 +22,7 @@ struct Stamp {
     many_lanes = 1 << 4,  ///< Other lanes of the warp wrote the same value.
     many_warps = 1 << 5,  ///< Other warps did.
     compares = 1 << 6,    ///< A compare-and-swap.
+    broadcast = 1 << 7,   ///< The next lane made the same access.
   };
   static constexpr uint32_t most_ops = 1 << 23;
   static constexpr uint32_t most_actors = 1 << 16;
@@ -49,6 +51,8 @@ struct Hazard {
     race,
     same_value,  ///< A race between writes that agree.
     guess,       ///< One between a compare-and-swap and a plain read, such as its loop begins with.
+    unacquired,  ///< One with a release that a counter has shown, and nothing has acquired.
+    lockstep,    ///< One between lanes that is harmless while their warp stays converged.
     unfenced,    ///< The async proxy reads a generic write, with no fence between.
     fenced_late,
     unfenced_copy,
@@ -64,6 +68,7 @@ struct Hazard {
 struct Witness {
   Stamp stamp{};
   const Clock* clock = nullptr;
+  const LaneOrder* lanes = nullptr;
   LaneMask unchanged = 0;    ///< Of a write: the lanes that stored what was there already.
   bool holds_lines = false;  ///< Whether a Shadow::Hold has locked the lines of the access.
   std::vector<Hazard> hazards;

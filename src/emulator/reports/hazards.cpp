@@ -53,6 +53,12 @@ Verdict judge(const Cluster& cluster, const Hazard& hazard, const Region& region
       return {Severity::note, "same-value-race", "nothing orders the two, but their values are equal"};
     case Hazard::Kind::guess:
       return {Severity::note, "plain-read-of-atomic", "nothing orders the two, so the read may be stale"};
+    case Hazard::Kind::unacquired:
+      return {Severity::note, "acquire-fence-missing",
+              "the manual asks for a fence after the atomic that saw its release"};
+    case Hazard::Kind::lockstep:
+      return {Severity::note, "converged-warp-race",
+              "no bar.warp.sync orders the two, so they rely on the warp staying converged"};
     case Hazard::Kind::unfenced:
       return {Severity::error, "proxy-fence-missing",
               "the async proxy needs a fence.proxy.async after that write"};
