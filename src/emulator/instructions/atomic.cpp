@@ -1,4 +1,5 @@
 #include "emulator/instructions/families.hpp"
+#include "emulator/instructions/overrun.hpp"
 #include "emulator/instructions/reduction.hpp"
 #include "emulator/ordering/flags.hpp"
 #include "emulator/ordering/taint.hpp"
@@ -98,6 +99,7 @@ bool translate_atomic(Translator& t) {
     t.builder.program.acquires = true;
   }
   const Slots sources = t.has(Modifier::cas) ? t.sources({"a", "b", "c"}) : t.sources({"a", "b"});
+  check_overrun(t, sources[0]);
   t.emit(update, t.results(), sources, Op::own_taint).detail = std::make_shared<Atomic>(atomic);
   return true;
 }

@@ -1,6 +1,7 @@
 #include "emulator/instructions/basics.hpp"
 #include "emulator/instructions/families.hpp"
 #include "emulator/instructions/lanewise.hpp"
+#include "emulator/instructions/overrun.hpp"
 #include "emulator/ordering/flags.hpp"
 #include "emulator/ordering/taint.hpp"
 #include "emulator/translate/patterns.hpp"
@@ -167,6 +168,7 @@ void translate_load(Translator& t) {
                           : bits == 32 ? load<uint32_t>
                                        : load<uint64_t>;
   const Slot address = t.source("a");
+  check_overrun(t, address);
   t.emit(handler, t.results(), {address}, Op::own_taint).detail = std::make_shared<Transfer>(transfer);
 }
 
@@ -176,7 +178,9 @@ void translate_store(Translator& t) {
                           : bits == 16 ? store<uint16_t>
                           : bits == 32 ? store<uint32_t>
                                        : store<uint64_t>;
-  t.emit(handler, {}, t.sources({"a", "b"}), Op::own_taint).detail =
+  const Slots sources = t.sources({"a", "b"});
+  check_overrun(t, sources[0]);
+  t.emit(handler, {}, sources, Op::own_taint).detail =
       std::make_shared<Transfer>(Transfer{t.form.space(), semantics_of(t.form, false)});
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emulator/machine/warp.hpp"
+#include "emulator/translate/origins.hpp"
 #include "support/fail.hpp"
 #include "support/integers.hpp"
 
@@ -153,6 +154,7 @@ void ProgramBuilder::lay_out_routine(uint32_t routine) {
     if (reg.type == ptx::Type::b128) new_slot(Width::wide);
   }
   note_uses(resolved, layout);
+  layout.origins = origins_of(resolved);
   result.end_of_registers = static_cast<Slot>(program.widths.size());
 
   Allocator frame(0, Stacks::most_bytes, "the local memory of " + program.module->text(function.name));

@@ -12,7 +12,8 @@ struct FunctionLayout {
   std::vector<Slot> registers;
   /// Of `Function::variables`: an offset into the frame, or a shared address.
   std::vector<uint32_t> variables;
-  std::vector<uint32_t> reads;  ///< How often the text reads it.
+  std::vector<ptx::Symbol> origins;  ///< See `origins_of`.
+  std::vector<uint32_t> reads;       ///< How often the text reads it.
   /// How often it is the address of an atomic `min` or `max`, which working code precedes by a plain
   /// load.
   std::vector<uint32_t> peeks;
