@@ -46,7 +46,9 @@ std::string name(const MatmulConfig& c) {
                      c.resident_blocks, name(c.a), name(c.b), name(*c.epilogue));
 }
 
-std::string name(const RepackConfig& config) { return fmt::format("repack{}", config.matrices); }
+std::string name(const RepackConfig& config) {
+  return fmt::format("repack{}{}", config.matrices, config.has_contiguous_lines ? "" : "_strided");
+}
 
 std::string name(const FoldConfig& config) {
   const char* combine = config.combine == Reduction::max   ? "max"

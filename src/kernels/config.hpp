@@ -113,6 +113,7 @@ struct MatmulConfig {
 /// The pre-pass that copies 16-bit matrices of any strides into aligned lines.
 struct RepackConfig {
   int matrices = 1;
+  bool has_contiguous_lines = true;
 };
 
 /// The post-pass that combines partial results, and runs an epilogue without reductions on the totals.

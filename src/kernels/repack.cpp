@@ -15,7 +15,7 @@ namespace {
 // A warp copies one cache line of each of a few lines of the matrix, two elements a lane.
 constexpr int element_bytes = 2;
 constexpr int piece_columns = 2 * warp_size;
-constexpr int piece_rows = 8;
+constexpr int piece_rows = 4;
 constexpr int warps = 8;
 
 std::string name_of(int matrix) { return "x" + std::to_string(matrix); }
@@ -42,9 +42,11 @@ int64_t add_arguments(NamedArguments& arguments, std::span<const Repack> repacks
   return blocks;
 }
 
-void copy_piece(const Parameters& parameters, const std::string& name, Value piece) {
+void copy_piece(const Parameters& parameters, const RepackConfig& config, const std::string& name,
+                Value piece) {
   ir::Builder& b = parameters.builder();
-  const StridedMatrix source(parameters, name);
+  StridedMatrix source(parameters, name);
+  if (config.has_contiguous_lines) source.assume_contiguous_rows(Element::bf16);
   StridedMatrix copy(parameters, name + "_copy");
   copy.assume_contiguous_rows(Element::bf16);
   const auto [batch, in_matrix] = Divisor(parameters, name + "_pieces").divide(piece);
@@ -74,7 +76,7 @@ int64_t Repack::bytes() const { return copy.batch * copy.format.batch_stride * e
 
 ir::Kernel build_kernel(const KernelConfig& kernel, const RepackConfig& config) {
   ir::Builder b(name(kernel), kernel.arch, warps * warp_size);
-  b.kernel().blocks_per_multiprocessor = 6;
+  b.kernel().blocks_per_multiprocessor = 8;
   NamedArguments arguments;
   Workspace unused;
   add_arguments(arguments, std::vector(config.matrices, Repack({}, unused)));
@@ -85,7 +87,7 @@ ir::Kernel build_kernel(const KernelConfig& kernel, const RepackConfig& config) 
   for (int index = 0; index < config.matrices; ++index) {
     const std::string name = name_of(index);
     const Value piece = warp - parameters[name + "_begin"];
-    b.when(piece < parameters[name + "_count"], [&] { copy_piece(parameters, name, piece); });
+    b.when(piece < parameters[name + "_count"], [&] { copy_piece(parameters, config, name, piece); });
   }
   return std::move(b).finish();
 }
@@ -93,7 +95,11 @@ ir::Kernel build_kernel(const KernelConfig& kernel, const RepackConfig& config) 
 Launch repack_launch(std::span<const Repack> repacks) {
   NamedArguments arguments;
   const int64_t blocks = add_arguments(arguments, repacks);
-  return {.kernel = {sm_90a, RepackConfig{static_cast<int>(repacks.size())}},
+  const bool has_contiguous_lines = std::ranges::all_of(repacks, [](const Repack& repack) {
+    const MatrixFormat& format = repack.source.format;
+    return (repack.source.has_nearer_rows() ? format.row_stride : format.column_stride) == 1;
+  });
+  return {.kernel = {sm_90a, RepackConfig{static_cast<int>(repacks.size()), has_contiguous_lines}},
           .shape = {.grid = {static_cast<uint32_t>(blocks)}, .block = {warps * warp_size}},
           .overlaps_predecessor = true,
           .arguments = std::move(arguments.values)};

@@ -25,14 +25,21 @@ double cycle_seconds(const Device& device) {
   return device.multiprocessors * flops_per_cycle / device.dense_f16_flops;
 }
 
-double multiply_cycles(const MatmulConfig& config) {
-  return config.tile.m * config.tile.n * (config.tile.k / 2048.0);
-}
-
 double operand_bytes_of(const MatmulConfig& config, const Extent& extent) {
   const double lines = static_cast<double>(extent.m) * extent.a_batch +
                        static_cast<double>(extent.n) * config.epilogue->halves * extent.b_batch;
   return std::max(lines * extent.k * bytes(config.a.element), 1.0);
+}
+
+/// A step's instructions, at the clock that the share of busy tensor cores leaves.
+double multiply_cycles(const MatmulConfig& config, const Extent& extent, const Device& device) {
+  const int64_t waves = ceil_div(extent.tiles(config), resident_clusters(config, device));
+  const double products =
+      static_cast<double>(extent.m) * extent.n * extent.batch * extent.parts * config.cluster.k;
+  const double busy =
+      products / (static_cast<double>(waves) * device.multiprocessors * config.tile.m * config.tile_width());
+  return config.tile.m * config.tile.n * (config.tile.k / 2048.0) *
+         (fitted::idle_clock + fitted::busy_clock * std::min(busy, 1.0));
 }
 
 int instructions_of(Function function) {
@@ -93,10 +100,7 @@ class Model {
         config_.resident_blocks == 1
             ? 1
             : std::min(2.0, std::ceil(blocks / device_.multiprocessors) + fitted::crowding);
-    const double busy =
-        blocks_ / (waves * device_.multiprocessors) * rows_ * columns_ / (config_.tile.m * config_.tile.n);
-    const double multiply =
-        multiply_cycles(config_) * (fitted::idle_clock + fitted::busy_clock * std::min(busy, 1.0));
+    const double multiply = multiply_cycles(config_, extent_, device_);
     if (is_warp()) return waves * (steps_ * warp_step(multiply) + epilogue());
 
     const double step =
@@ -294,8 +298,7 @@ double least_seconds(const MatmulConfig& config, const Extent& extent, const Dev
   const double steps = static_cast<double>(Scheduler::steps(config, extent.k, extent.parts));
   const double waves = config.cover == Cover::none ? std::max(blocks / device.multiprocessors, 1.0)
                                                    : std::ceil(blocks / device.multiprocessors);
-  const double multiplying =
-      waves * steps * multiply_cycles(config) * fitted::idle_clock * cycle_seconds(device);
+  const double multiplying = waves * steps * multiply_cycles(config, extent, device) * cycle_seconds(device);
   const double reading =
       operand_bytes_of(config, extent) / (fitted::memory_efficiency * device.memory_bytes_per_second);
   return std::max(multiplying, reading) + (fitted::launch - fitted::resident_gain) * cycle_seconds(device);
