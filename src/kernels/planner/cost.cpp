@@ -140,7 +140,10 @@ class Model {
     const double rows = std::min<double>(extent_.m, config_.tile.m);
     const double columns = std::min<double>(extent_.n, config_.tile_width()) * config_.epilogue->halves;
     const auto filled = [&](const MatrixConfig& matrix, int64_t extent, int lines) {
-      return matrix.column_major ? (-extent & (std::min(lines & -lines, 64) - 1)) * config_.tile.k / 64.0 : 0;
+      // A column-major panel is filled up with zeros. Beside whole tiles, the one at the edge delays little.
+      const int64_t missing =
+          matrix.column_major && extent < lines ? -extent & (std::min(lines & -lines, 64) - 1) : 0;
+      return missing * config_.tile.k / 64.0;
     };
     return (rows * straddling(extent_.a_pitch) + columns * straddling(extent_.b_pitch)) * line_bytes_ /
                fitted::intake_rate +
