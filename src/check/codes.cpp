@@ -78,6 +78,7 @@ constexpr CheckCode codes[] = {
   {"cp-async-not-fenced",         "The async proxy reads what cp.async wrote, with no fence between."},
   {"proxy-fence-after-barrier",   "A proxy fence follows the barrier that it should precede."},
   {"mbarrier-init-not-fenced",    "No fence comes between an mbarrier's initialisation and a bulk copy."},
+  {"shared-overrun-if-reached",   "What may be a surplus trip of an unrolled loop is past a shared array."},
   {"barrier-after-exit",          "Some lanes of a warp exit before an aligned barrier."},
 };
 // clang-format on

@@ -44,7 +44,7 @@ class Barriers {
       conditions.push_back(body_.value_of(pc, Touch::guard));
     }
     if (conditions.empty()) return;
-    for (BlockId block = 0; block < flow_.size(); ++block) conditions.push_back(condition_of(block));
+    for (BlockId block = 0; block < flow_.size(); ++block) conditions.push_back(body_.condition_of(block));
     const std::vector<Variation> variations = find_variation(body_, std::move(conditions));
 
     for (const Pc pc : barriers) {
@@ -55,7 +55,7 @@ class Barriers {
       }
     }
     for (BlockId block = flow_.size(); block-- > 0;) {
-      const ValueId condition = condition_of(block);
+      const ValueId condition = body_.condition_of(block);
       if (condition != none &&
           (variations[condition].between_lanes() || variations[condition].between_warps)) {
         judge_branch(block, variations[condition]);
@@ -66,12 +66,6 @@ class Barriers {
  private:
   bool waits_for_block(Pc pc) const {
     return code_.operation(pc) != barrier_cluster_arrive && code_.form(pc).find("count") < 0;
-  }
-
-  ValueId condition_of(BlockId block) const {
-    if (flow_.successors[block].size() + (flow_.blocks[block].returns ? 1 : 0) < 2) return none;
-    const Pc last = flow_.blocks[block].end - 1;
-    return body_.value_of(last, code_.operation(last) == brx_idx ? 0 : Touch::guard);
   }
 
   /// Goes through the blocks in order, noting which paths reach each, until one block is all that is left.

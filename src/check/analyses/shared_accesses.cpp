@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "check/analyses/analyses.hpp"
+#include "check/analyses/uniformity.hpp"
 #include "check/flow/evaluation.hpp"
 
 namespace warploom::analysis {
@@ -86,21 +88,62 @@ std::vector<SharedAccess> find_accesses(const Body& body) {
   return accesses;
 }
 
+/// A compiler unrolls a loop that starts at the thread's index into accesses at growing displacements from
+/// one register. It does not know that the loop is short, so the last of them can lie past the array, behind
+/// branches that no thread takes.
+class UnrolledTrips {
+ public:
+  explicit UnrolledTrips(Body& body) : body_(body) {}
+
+  void add_sound(OperandAt address) { sound_bases_.insert(body_.value_of(address.pc, address.place)); }
+
+  bool may_be_surplus(OperandAt address) {
+    const ValueId base = body_.value_of(address.pc, address.place);
+    if (base == none || !sound_bases_.contains(base)) return false;
+    if (behind_thread_branch_.empty()) find_thread_branches();
+    return behind_thread_branch_[body_.flow.block_of[address.pc]];
+  }
+
+ private:
+  void find_thread_branches() {
+    const ControlFlow& flow = body_.flow;
+    std::vector<ValueId> conditions(flow.size());
+    for (BlockId block = 0; block < flow.size(); ++block) conditions[block] = body_.condition_of(block);
+    const std::vector<Variation> variations = find_variation(body_, conditions);
+    const auto follows_thread = [&](BlockId block) {
+      const ValueId condition = conditions[block];
+      return behind_thread_branch_[block] || (condition != none && (variations[condition].between_lanes() ||
+                                                                    variations[condition].between_warps));
+    };
+    behind_thread_branch_.resize(flow.size());
+    for (BlockId block = 0; block < flow.size(); ++block) {
+      behind_thread_branch_[block] =
+          !flow.blocks[block].always_runs() && std::ranges::any_of(flow.predecessors[block], follows_thread);
+    }
+  }
+
+  Body& body_;
+  std::unordered_set<ValueId> sound_bases_;
+  std::vector<bool> behind_thread_branch_;
+};
+
 /// Reports the access if this address proves it wrong.
-bool judge(Body& body, const SharedAccess& access, const Number& address, std::optional<int> thread) {
+bool judge(Body& body, const SharedAccess& access, const Number& address, std::optional<int> thread,
+           UnrolledTrips& trips) {
   if (!access.names_shared && address.base == nullptr) return false;
-  const auto report = [&](std::string_view code, std::string message, std::vector<Field> fields) {
+  const auto report = [&](Severity severity, std::string_view code, std::string message,
+                          std::vector<Field> fields) {
     if (thread) {
       message += fmt::format(", in thread {}", *thread);
       fields.push_back({"thread", *thread});
     }
-    body.report(access.address.pc, Severity::warning, code, std::move(message), std::move(fields));
+    body.report(access.address.pc, severity, code, std::move(message), std::move(fields));
     return true;
   };
   const Number absolute = address.absolute();
   const int64_t modulus = std::min(access.alignment, int64_t{1} << std::min(absolute.known_bits, 32));
   if (const auto excess = static_cast<int64_t>(absolute.residue % modulus); excess != 0) {
-    return report("misaligned-access",
+    return report(Severity::warning, "misaligned-access",
                   fmt::format("this shared address must be a multiple of {}, but is {} past a multiple of {}",
                               access.alignment, excess, modulus),
                   {{"alignment", access.alignment}, {"remainder", excess}});
@@ -116,7 +159,9 @@ bool judge(Body& body, const SharedAccess& access, const Number& address, std::o
   if (!is_past && address.high >= 0) return false;
   const std::string name = body.code.resolved.module->text(address.base->name);
   const int64_t offset = is_past ? address.low : address.high;
-  return report("shared-out-of-bounds",
+  const bool may_be_surplus = is_past && address.low != address.high && trips.may_be_surplus(access.address);
+  return report(may_be_surplus ? Severity::note : Severity::warning,
+                may_be_surplus ? "shared-overrun-if-reached" : "shared-out-of-bounds",
                 fmt::format("this accesses {} bytes at offset {}{} of '{}', which {}", access.bytes, offset,
                             address.low == address.high ? ""
                             : is_past                   ? " or more"
@@ -132,9 +177,11 @@ void judge_all(Body& body, std::vector<SharedAccess>& accesses, std::optional<in
   addresses.reserve(accesses.size());
   for (const SharedAccess& access : accesses) addresses.push_back(access.address);
   const Evaluation evaluate(body, addresses, {.thread = thread});
+  UnrolledTrips trips(body);
   std::erase_if(accesses, [&](const SharedAccess& access) {
     const Number address = evaluate(access.address.pc, access.address.place);
-    if (judge(body, access, address, thread)) return true;
+    if (judge(body, access, address, thread, trips)) return true;
+    trips.add_sound(access.address);
     // What is proven sound for all threads needs no second look at single ones.
     const bool is_aligned = int64_t{1} << std::min(address.absolute().known_bits, 32) >= access.alignment;
     const auto size = static_cast<int64_t>(

@@ -26,6 +26,12 @@ ValueId Body::value_of(Pc pc, int place) const {
   return reads.size() == 1 ? reads[0].value : none;
 }
 
+ValueId Body::condition_of(BlockId block) const {
+  if (flow.successors[block].size() + (flow.blocks[block].returns ? 1 : 0) < 2) return none;
+  const Pc last = flow.blocks[block].end - 1;
+  return value_of(last, code.operation(last) == ptx::Operation::brx_idx ? 0 : Touch::guard);
+}
+
 Pc Body::producer(ValueId value) const {
   if (value == none) return none;
   const Value& source = values[values.source(value)];

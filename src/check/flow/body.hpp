@@ -31,6 +31,8 @@ class Body {
   std::vector<Pc> find(const OperationSet& operations) const;
   /// The value of an operand that is one register, or of an address's base; else `none`.
   ValueId value_of(Pc pc, int place) const;
+  /// The value that decides where a thread goes from this block; `none` if there is one way only.
+  ValueId condition_of(BlockId block) const;
   /// The instruction that computed a value, behind any copies; else `none`.
   Pc producer(ValueId value) const;
 
